@@ -1,0 +1,148 @@
+package io.pgbroker;
+
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.function.Supplier;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The attempt that a {@link JobHandler @JobHandler} method is running. Declare it as a
+ * parameter.
+ */
+public interface JobContext {
+
+	/**
+	 * Return the job's id. It is the same in every attempt, which makes it a good
+	 * idempotency key for calls to other systems.
+	 * @return the id
+	 */
+	long id();
+
+	/**
+	 * Return the name under which the job is stored.
+	 * @return the type's name, or one of its aliases
+	 */
+	String type();
+
+	/**
+	 * Return the number of this attempt.
+	 * @return the number, from 1
+	 */
+	int attempt();
+
+	/**
+	 * Return the job's key.
+	 * @return the key, or {@code null} if it has none
+	 */
+	@Nullable String key();
+
+	/**
+	 * Return the job's headers.
+	 * @return an unmodifiable map
+	 */
+	Map<String, String> headers();
+
+	/**
+	 * Return when the job was first meant to run. Retries do not change it.
+	 * @return the instant
+	 */
+	Instant scheduledFor();
+
+	/**
+	 * Return whether this attempt should stop: the job was cancelled, timed out or passed
+	 * to another node, or this node's shutdown ran out of time. The handler's thread is
+	 * interrupted as well. Any thread may ask.
+	 * @return {@code true} if nothing that the handler still does can complete the job
+	 */
+	boolean isCancelled();
+
+	/**
+	 * Run the given work in a transaction that also completes the job, so that its writes
+	 * happen exactly once. A handler that first calls a slow service does this last,
+	 * instead of being {@code @Transactional} and holding a connection throughout.
+	 * <p>
+	 * Call it on the handler's thread, outside any transaction. If it throws, nothing was
+	 * written: let the exception leave the handler. Once it returns, the job has
+	 * succeeded.
+	 * @param work the database writes
+	 */
+	default void completeInTransaction(Runnable work) {
+		completeWithResult(() -> {
+			work.run();
+			return null;
+		});
+	}
+
+	/**
+	 * As {@link #completeInTransaction}, for a job that has a result.
+	 * @param work the database writes, which return the job's result
+	 */
+	void completeWithResult(Supplier<? extends @Nullable Object> work);
+
+	/**
+	 * Return the group that this job is a member of.
+	 * @return the group's id, or empty
+	 */
+	OptionalLong group();
+
+	/**
+	 * Return the jobs that this one waited for.
+	 * @return their ids, in ascending order
+	 */
+	List<Long> parents();
+
+	/**
+	 * Return what a parent's handler returned. It is kept for as long as this job is
+	 * live.
+	 * @param <T> the result's type
+	 * @param parent the parent's id
+	 * @param type what to decode the result as
+	 * @return the result, or empty if there is none
+	 */
+	<T> Optional<T> resultOf(long parent, Class<T> type);
+
+	/**
+	 * Do a piece of work, unless an earlier attempt has finished the step of this name.
+	 * It is refused inside a transaction, whose rollback would undo work that is recorded
+	 * as done. The work may have transactions of its own, and repeats if the node dies
+	 * between it and its record.
+	 * @param <T> the result's type
+	 * @param <E> what the work throws
+	 * @param name the step's name, unique within the job
+	 * @param type what to decode a stored result as
+	 * @param work the work
+	 * @return its result, from this attempt or an earlier one
+	 * @throws E if the work does
+	 */
+	<T, E extends Exception> @Nullable T step(String name, Class<T> type, Step<T, E> work) throws E;
+
+	/**
+	 * As {@link #step(String, Class, Step)}, for work that has no result.
+	 * @param name the step's name, unique within the job
+	 * @param work the work
+	 */
+	default void step(String name, Runnable work) {
+		step(name, Object.class, () -> {
+			work.run();
+			return null;
+		});
+	}
+
+	/**
+	 * The work of a step.
+	 *
+	 * @param <T> its result's type
+	 * @param <E> what it throws
+	 */
+	@FunctionalInterface
+	interface Step<T, E extends Exception> {
+
+		@Nullable T run() throws E;
+
+	}
+
+}

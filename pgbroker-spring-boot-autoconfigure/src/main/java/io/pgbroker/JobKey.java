@@ -1,0 +1,18 @@
+package io.pgbroker;
+
+import java.lang.annotation.Documented;
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+
+/**
+ * Marks the one record component, field or getter of a payload whose {@code toString()}
+ * is the job's {@link JobRequest#key(String) key}.
+ */
+@Target({ ElementType.FIELD, ElementType.METHOD })
+@Retention(RetentionPolicy.RUNTIME)
+@Documented
+public @interface JobKey {
+
+}

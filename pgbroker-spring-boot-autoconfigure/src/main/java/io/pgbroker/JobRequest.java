@@ -1,0 +1,261 @@
+package io.pgbroker;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+import org.jspecify.annotations.Nullable;
+
+import org.springframework.util.Assert;
+
+/**
+ * A job to enqueue, with its options. Immutable: each option returns a new request. Sizes
+ * and names are checked when it is enqueued.
+ */
+public final class JobRequest {
+
+	private final @Nullable String type;
+
+	private final Object payload;
+
+	private Duration delay = Duration.ZERO;
+
+	private @Nullable Instant runAt;
+
+	private int priority;
+
+	private @Nullable String key;
+
+	private Map<String, String> headers = Map.of();
+
+	private @Nullable Uniqueness uniqueness;
+
+	private List<Long> dependsOn = List.of();
+
+	private List<Long> afterEndOf = List.of();
+
+	private @Nullable Long group;
+
+	private JobRequest(@Nullable String type, Object payload) {
+		Assert.notNull(payload, "A job's payload must not be null; use an empty record or Map.of()");
+		this.type = type;
+		this.payload = payload;
+	}
+
+	/**
+	 * Request a job whose type is named by its payload.
+	 * @param payload an instance of a {@link JobType @JobType} class
+	 * @return the request
+	 */
+	public static JobRequest of(Object payload) {
+		return new JobRequest(null, payload);
+	}
+
+	/**
+	 * Request a job of the given type.
+	 * @param type the type's name
+	 * @param payload anything that the {@link PayloadCodec} can encode
+	 * @return the request
+	 */
+	public static JobRequest of(String type, Object payload) {
+		Assert.notNull(type, "A job's type must not be null");
+		return new JobRequest(type, payload);
+	}
+
+	/**
+	 * Start no sooner than this long after the enqueue call, by the database's clock.
+	 * Replaces any {@link #runAt(Instant)}.
+	 * @param delay the delay; zero or less means now
+	 * @return a new request
+	 */
+	public JobRequest delay(Duration delay) {
+		Assert.notNull(delay, "A job's delay must not be null");
+		return with((copy) -> {
+			copy.delay = delay;
+			copy.runAt = null;
+		});
+	}
+
+	/**
+	 * Start no sooner than this instant, by the database's clock. Replaces any
+	 * {@link #delay(Duration)}.
+	 * @param runAt the instant; one in the past means now
+	 * @return a new request
+	 */
+	public JobRequest runAt(Instant runAt) {
+		Assert.notNull(runAt, "A job's runAt must not be null");
+		return delay(Duration.ZERO).with((copy) -> copy.runAt = runAt);
+	}
+
+	/**
+	 * Start before the queue's jobs of lower priority.
+	 * @param priority any number; the default is 0
+	 * @return a new request
+	 */
+	public JobRequest priority(int priority) {
+		return with((copy) -> copy.priority = priority);
+	}
+
+	/**
+	 * Say what the job is about, such as an order or a customer, for the handler's limits
+	 * and order. Overrides the payload's {@link JobKey @JobKey}.
+	 * @param key the key
+	 * @return a new request
+	 */
+	public JobRequest key(String key) {
+		Assert.notNull(key, "A job's key must not be null");
+		return with((copy) -> copy.key = key);
+	}
+
+	/**
+	 * Add a header, which the handler reads from {@link JobContext#headers()}.
+	 * @param name the header's name
+	 * @param value its value, which replaces any earlier one
+	 * @return a new request
+	 */
+	public JobRequest header(String name, String value) {
+		Assert.notNull(name, "A header's name must not be null");
+		Assert.notNull(value, () -> "The value of header '" + name + "' must not be null");
+		Map<String, String> headers = new LinkedHashMap<>(this.headers);
+		headers.put(name, value);
+		return with((copy) -> copy.headers = Collections.unmodifiableMap(headers));
+	}
+
+	/**
+	 * Merge with a job of this type and key that is still waiting. That job keeps its
+	 * payload, takes the earlier start, and does not start before the caller's
+	 * transaction has ended. If the job is already running, a new one is made.
+	 * @param key the key
+	 * @return a new request
+	 */
+	public JobRequest uniqueKey(String key) {
+		return unique(new Uniqueness(Uniqueness.Kind.UNIQUE, key, Duration.ZERO));
+	}
+
+	/**
+	 * As {@link #uniqueKey}, but the latest payload wins and the start moves back.
+	 * @param key the key
+	 * @param quiet how long after the latest request to start, which is its delay
+	 * @param maxWait how long after the first request to start at the latest
+	 * @return a new request
+	 */
+	public JobRequest debounce(String key, Duration quiet, Duration maxWait) {
+		return delay(quiet).unique(new Uniqueness(Uniqueness.Kind.DEBOUNCE, key, maxWait));
+	}
+
+	/**
+	 * Make at most one job of this type and key in the period, even once that job has
+	 * finished.
+	 * @param key the key
+	 * @param period how long after the first request later ones are ignored
+	 * @return a new request
+	 */
+	public JobRequest idempotencyKey(String key, Duration period) {
+		return unique(new Uniqueness(Uniqueness.Kind.IDEMPOTENT, key, period));
+	}
+
+	private JobRequest unique(Uniqueness uniqueness) {
+		Assert.isTrue(this.uniqueness == null || this.uniqueness.kind() == uniqueness.kind(),
+				"A job can have only one of uniqueKey, debounce and idempotencyKey");
+		return with((copy) -> copy.uniqueness = uniqueness);
+	}
+
+	/**
+	 * Stay {@link JobState#BLOCKED BLOCKED} until these jobs have succeeded too. If one
+	 * is cancelled, so is this job.
+	 * @param parents the ids of existing jobs
+	 * @return a new request
+	 */
+	public JobRequest dependsOn(long... parents) {
+		return with((copy) -> copy.dependsOn = union(this.dependsOn, parents));
+	}
+
+	/**
+	 * Stay {@link JobState#BLOCKED BLOCKED} until these jobs too have succeeded, failed
+	 * or been cancelled.
+	 * @param parents the ids of existing jobs
+	 * @return a new request
+	 */
+	public JobRequest afterEndOf(long... parents) {
+		return with((copy) -> copy.afterEndOf = union(this.afterEndOf, parents));
+	}
+
+	private static List<Long> union(List<Long> ids, long[] more) {
+		return Stream.concat(ids.stream(), Arrays.stream(more).boxed()).distinct().toList();
+	}
+
+	/**
+	 * Make the job a member of a {@link JobGroups group}.
+	 * @param group the group's id
+	 * @return a new request
+	 */
+	public JobRequest group(long group) {
+		return with((copy) -> copy.group = group);
+	}
+
+	private JobRequest with(Consumer<JobRequest> change) {
+		JobRequest copy = new JobRequest(this.type, this.payload);
+		copy.delay = this.delay;
+		copy.runAt = this.runAt;
+		copy.priority = this.priority;
+		copy.key = this.key;
+		copy.headers = this.headers;
+		copy.uniqueness = this.uniqueness;
+		copy.dependsOn = this.dependsOn;
+		copy.afterEndOf = this.afterEndOf;
+		copy.group = this.group;
+		change.accept(copy);
+		return copy;
+	}
+
+	public @Nullable String getType() {
+		return this.type;
+	}
+
+	public Object getPayload() {
+		return this.payload;
+	}
+
+	public Duration getDelay() {
+		return this.delay;
+	}
+
+	public @Nullable Instant getRunAt() {
+		return this.runAt;
+	}
+
+	public int getPriority() {
+		return this.priority;
+	}
+
+	public @Nullable String getKey() {
+		return this.key;
+	}
+
+	public Map<String, String> getHeaders() {
+		return this.headers;
+	}
+
+	public @Nullable Uniqueness getUniqueness() {
+		return this.uniqueness;
+	}
+
+	public List<Long> getDependsOn() {
+		return this.dependsOn;
+	}
+
+	public List<Long> getAfterEndOf() {
+		return this.afterEndOf;
+	}
+
+	public @Nullable Long getGroup() {
+		return this.group;
+	}
+
+}

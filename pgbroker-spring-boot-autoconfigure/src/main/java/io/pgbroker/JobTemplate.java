@@ -1,0 +1,91 @@
+package io.pgbroker;
+
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.TimeoutException;
+
+/**
+ * Enqueues, finds, cancels and retries jobs. Thread-safe.
+ * <p>
+ * A change joins the caller's Spring transaction, and commits or rolls back with it.
+ * Outside a transaction, and in the callbacks that follow one, it commits by itself. In a
+ * read-only transaction, or one on another {@code DataSource}, it is refused with an
+ * {@link org.springframework.transaction.IllegalTransactionStateException}.
+ * <p>
+ * Database failures are Spring {@link org.springframework.dao.DataAccessException}s.
+ */
+public interface JobTemplate {
+
+	/**
+	 * Enqueue a job that can run at once.
+	 * @param payload an instance of a {@link JobType @JobType} class
+	 * @return the new job
+	 * @throws InvalidJobException if the job is refused; the transaction is still usable
+	 */
+	EnqueuedJob enqueue(Object payload);
+
+	/**
+	 * Enqueue a job with options.
+	 * @param request what to run, and when
+	 * @return the new job
+	 * @throws InvalidJobException if the job is refused; the transaction is still usable
+	 */
+	EnqueuedJob enqueue(JobRequest request);
+
+	/**
+	 * Enqueue any number of jobs, all or none.
+	 * @param jobs payloads, {@link JobRequest requests} or a mix of both
+	 * @return the new jobs, in the same order
+	 * @throws InvalidJobException if any job is refused; the transaction is still usable
+	 */
+	List<EnqueuedJob> enqueueAll(Collection<?> jobs);
+
+	/**
+	 * Look a job up. Inside a transaction this also sees that transaction's own jobs.
+	 * @param id the job's id
+	 * @return the job, or empty if it never existed or its retention has passed
+	 */
+	Optional<Job> find(long id);
+
+	/**
+	 * Cancel a job that waits, runs or has failed. A handler that is running it, on any
+	 * node, is interrupted, and its completing transaction rolls back.
+	 * @param id the job's id
+	 * @return {@code false} if the job is unknown, succeeded or already cancelled
+	 */
+	boolean cancel(long id);
+
+	/**
+	 * Run a {@link JobState#FAILED failed} job again. It keeps its id and its errors, and
+	 * starts over at attempt 1.
+	 * @param id the job's id
+	 * @return {@code false} if the job is unknown or has not failed
+	 */
+	boolean retry(long id);
+
+	/**
+	 * Return what a job's handler returned.
+	 * @param <T> the result's type
+	 * @param id the job's id
+	 * @param type what to decode the result as
+	 * @return the result, or empty if the job has not succeeded or returned nothing
+	 */
+	<T> Optional<T> result(long id, Class<T> type);
+
+	/**
+	 * Wait for a job to succeed, on any node. Call it outside a transaction.
+	 * @param <T> the result's type
+	 * @param id the job's id
+	 * @param type what to decode the result as
+	 * @param timeout how long to wait
+	 * @return the result, or empty if the handler returned nothing
+	 * @throws JobFailedException if the job failed or was cancelled
+	 * @throws java.util.NoSuchElementException if there is no such job
+	 * @throws TimeoutException if the job has not ended in time; it goes on
+	 * @throws InterruptedException if the thread is interrupted
+	 */
+	<T> Optional<T> await(long id, Class<T> type, Duration timeout) throws TimeoutException, InterruptedException;
+
+}

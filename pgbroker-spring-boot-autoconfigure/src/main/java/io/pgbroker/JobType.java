@@ -1,0 +1,31 @@
+package io.pgbroker;
+
+import java.lang.annotation.Documented;
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+
+/**
+ * Gives a payload class the name under which its jobs are stored. The class name is never
+ * stored, so the class can be renamed and moved freely.
+ */
+@Target(ElementType.TYPE)
+@Retention(RetentionPolicy.RUNTIME)
+@Documented
+public @interface JobType {
+
+	/**
+	 * The type's name, such as {@code "order.confirm"}: up to 128 characters,
+	 * case-sensitive.
+	 * @return the name
+	 */
+	String value();
+
+	/**
+	 * Former names. The handler also runs jobs that are stored under these.
+	 * @return the former names
+	 */
+	String[] aliases() default {};
+
+}

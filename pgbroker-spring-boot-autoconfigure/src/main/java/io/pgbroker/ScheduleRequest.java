@@ -1,0 +1,187 @@
+package io.pgbroker;
+
+import java.time.Duration;
+import java.time.ZoneId;
+
+import org.jspecify.annotations.Nullable;
+
+import org.springframework.util.Assert;
+
+/**
+ * A schedule to store through {@link JobSchedules}. Immutable: each option returns a new
+ * request. It is checked when it is stored.
+ */
+public final class ScheduleRequest {
+
+	static final int DEFAULT_CATCH_UP_LIMIT = 100;
+
+	private final String name;
+
+	private final JobRequest job;
+
+	private @Nullable String cron;
+
+	private @Nullable Duration fixedRate;
+
+	private @Nullable String zone;
+
+	private MisfirePolicy misfire = MisfirePolicy.FIRE_ONCE;
+
+	private int catchUpLimit = DEFAULT_CATCH_UP_LIMIT;
+
+	private OverlapPolicy overlap = OverlapPolicy.SKIP;
+
+	private Duration jitter = Duration.ZERO;
+
+	private ScheduleRequest(String name, Object job) {
+		this.name = required(name, "name");
+		this.job = (job instanceof JobRequest request) ? request : JobRequest.of(job);
+	}
+
+	/**
+	 * Request a schedule that follows a cron expression.
+	 * @param name the schedule's name
+	 * @param cron six fields or a macro as in {@code @Scheduled}, or five as in Unix cron
+	 * @param job what each firing enqueues: a payload, or a {@link JobRequest} that has
+	 * no start time
+	 * @return the request
+	 */
+	public static ScheduleRequest cron(String name, String cron, Object job) {
+		ScheduleRequest request = new ScheduleRequest(name, job);
+		request.cron = required(cron, "cron");
+		return request;
+	}
+
+	/**
+	 * Request a schedule that fires when it is stored, and then at a fixed rate.
+	 * @param name the schedule's name
+	 * @param rate the time between firings, 100 ms or more
+	 * @param job what each firing enqueues: a payload, or a {@link JobRequest} that has
+	 * no start time
+	 * @return the request
+	 */
+	public static ScheduleRequest fixedRate(String name, Duration rate, Object job) {
+		ScheduleRequest request = new ScheduleRequest(name, job);
+		request.fixedRate = required(rate, "fixedRate");
+		return request;
+	}
+
+	/**
+	 * Read the cron expression in this zone. The default is {@code pgbroker.cron.zone},
+	 * and then UTC if that is the JVM's zone.
+	 * @param zone an IANA name, in any letter case
+	 * @return a new request
+	 */
+	public ScheduleRequest zone(String zone) {
+		ScheduleRequest copy = copy();
+		copy.zone = required(zone, "zone");
+		return copy;
+	}
+
+	/**
+	 * Read the cron expression in this zone.
+	 * @param zone the zone
+	 * @return a new request
+	 */
+	public ScheduleRequest zone(ZoneId zone) {
+		return zone(required(zone, "zone").getId());
+	}
+
+	/**
+	 * Say what to do about missed firings.
+	 * @param misfire the policy; the default is to fire once
+	 * @return a new request
+	 */
+	public ScheduleRequest misfire(MisfirePolicy misfire) {
+		ScheduleRequest copy = copy();
+		copy.misfire = required(misfire, "misfire");
+		return copy;
+	}
+
+	/**
+	 * Bound how many missed firings {@link MisfirePolicy#CATCH_UP} makes up for.
+	 * @param limit from 1 to 1,000; the default is 100
+	 * @return a new request
+	 */
+	public ScheduleRequest catchUpLimit(int limit) {
+		ScheduleRequest copy = copy();
+		copy.catchUpLimit = limit;
+		return copy;
+	}
+
+	/**
+	 * Say what to do if the last firing is still running or has yet to start.
+	 * @param overlap the policy; the default is to skip
+	 * @return a new request
+	 */
+	public ScheduleRequest overlap(OverlapPolicy overlap) {
+		ScheduleRequest copy = copy();
+		copy.overlap = required(overlap, "overlap");
+		return copy;
+	}
+
+	/**
+	 * Delay each firing's job by a random time, to spread many schedules' load.
+	 * @param jitter the longest delay
+	 * @return a new request
+	 */
+	public ScheduleRequest jitter(Duration jitter) {
+		ScheduleRequest copy = copy();
+		copy.jitter = required(jitter, "jitter");
+		return copy;
+	}
+
+	private ScheduleRequest copy() {
+		ScheduleRequest copy = new ScheduleRequest(this.name, this.job);
+		copy.cron = this.cron;
+		copy.fixedRate = this.fixedRate;
+		copy.zone = this.zone;
+		copy.misfire = this.misfire;
+		copy.catchUpLimit = this.catchUpLimit;
+		copy.overlap = this.overlap;
+		copy.jitter = this.jitter;
+		return copy;
+	}
+
+	private static <T> T required(@Nullable T value, String what) {
+		Assert.notNull(value, () -> "A schedule's " + what + " must not be null");
+		return value;
+	}
+
+	public String getName() {
+		return this.name;
+	}
+
+	public JobRequest getJob() {
+		return this.job;
+	}
+
+	public @Nullable String getCron() {
+		return this.cron;
+	}
+
+	public @Nullable Duration getFixedRate() {
+		return this.fixedRate;
+	}
+
+	public @Nullable String getZone() {
+		return this.zone;
+	}
+
+	public MisfirePolicy getMisfire() {
+		return this.misfire;
+	}
+
+	public int getCatchUpLimit() {
+		return this.catchUpLimit;
+	}
+
+	public OverlapPolicy getOverlap() {
+		return this.overlap;
+	}
+
+	public Duration getJitter() {
+		return this.jitter;
+	}
+
+}

@@ -1,0 +1,7 @@
+/**
+ * Implements {@link io.pgbroker.JobAdmin}. Not API.
+ */
+@NullMarked
+package io.pgbroker.admin;
+
+import org.jspecify.annotations.NullMarked;

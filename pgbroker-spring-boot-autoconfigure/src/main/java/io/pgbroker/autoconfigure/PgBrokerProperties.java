@@ -1,0 +1,137 @@
+package io.pgbroker.autoconfigure;
+
+import java.time.Duration;
+import java.time.ZoneId;
+import java.util.Locale;
+import java.util.Map;
+
+import org.jspecify.annotations.Nullable;
+
+import io.pgbroker.InvalidSetupException;
+import io.pgbroker.cron.ScheduleSettings;
+import io.pgbroker.cron.Zones;
+import io.pgbroker.listener.Durations;
+import io.pgbroker.listener.HandlerSettings;
+import io.pgbroker.listener.QueueSettings;
+import io.pgbroker.schema.MigrationMode;
+
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.boot.context.properties.bind.Name;
+import org.springframework.util.StringUtils;
+import org.springframework.util.unit.DataSize;
+
+/**
+ * Everything under {@code pgbroker}.
+ *
+ * @param schema Database schema for pgbroker's tables. Another schema is a separate
+ * namespace.
+ * @param directUrl JDBC URL that bypasses a transaction pooler, for each node's own
+ * connection. It is used with the credentials of the pool.
+ * @param maxPayloadSize Largest encoded payload that is accepted.
+ * @param retention How long succeeded and cancelled jobs are kept.
+ * @param queues Settings of each queue, by name.
+ * @param handlers Overrides of the attributes of handlers, by job type. Put a type with
+ * dots in brackets.
+ * @param schedules Schedules to declare, and overrides of annotated ones, by name.
+ */
+@ConfigurationProperties(prefix = "pgbroker", ignoreUnknownFields = false)
+public record PgBrokerProperties(@DefaultValue("pgbroker") String schema, @Nullable String directUrl,
+		@DefaultValue("1MB") DataSize maxPayloadSize, @DefaultValue("72h") Duration retention,
+		@DefaultValue Migration migration, @DefaultValue Worker worker,
+		@Name("notify") @DefaultValue Notify notifications, @DefaultValue Map<String, QueueSettings> queues,
+		@DefaultValue Map<String, HandlerSettings> handlers, @DefaultValue Cron cron,
+		@DefaultValue Map<String, ScheduleSettings> schedules) {
+
+	private static final int MAX_CONCURRENCY = 100_000;
+
+	public PgBrokerProperties {
+		// As PostgreSQL folds a name that is not quoted.
+		schema = schema.strip().toLowerCase(Locale.ROOT);
+		require(schema.matches("(?!pg_)[a-z_][a-z0-9_]{0,62}"), "schema", schema,
+				"up to 63 letters, digits and underscores, not starting with a digit or pg_");
+		directUrl = (directUrl == null || directUrl.isBlank()) ? null : directUrl.strip();
+		// The value is left out of the message, since it may hold a password.
+		require(directUrl == null || directUrl.startsWith("jdbc:postgresql:"), "direct-url", "no PostgreSQL JDBC URL",
+				"a URL such as jdbc:postgresql://db:5432/shop");
+		require(maxPayloadSize.toBytes() >= 1 && maxPayloadSize.toMegabytes() <= 256, "max-payload-size",
+				maxPayloadSize, "a size from 1B to 256MB");
+		require(retention.toSeconds() >= 1, "retention", retention, "1s or more");
+		queues.forEach((name, queue) -> require(
+				queue.concurrency() == null || (queue.concurrency() >= 1 && queue.concurrency() <= MAX_CONCURRENCY),
+				"queues." + name + ".concurrency", queue.concurrency(), "a number from 1 to " + MAX_CONCURRENCY));
+	}
+
+	private static void require(boolean valid, String property, @Nullable Object value, String expected) {
+		if (!valid) {
+			throw new InvalidSetupException(
+					"pgbroker." + property + " is '"
+							+ ((value instanceof Duration duration) ? Durations.print(duration) : value) + "'.",
+					"Set it to " + expected + ".");
+		}
+	}
+
+	/**
+	 * Installing and checking the schema.
+	 *
+	 * @param mode What start-up does about the schema.
+	 */
+	public record Migration(@DefaultValue("migrate") MigrationMode mode) {
+	}
+
+	/**
+	 * Running handlers on this node.
+	 *
+	 * @param enabled Whether this node runs handlers and housekeeping. If not, it only
+	 * produces.
+	 * @param autoStartup Whether the listener containers start with the application.
+	 * @param lease How long a node that has gone silent keeps its jobs.
+	 * @param pollInterval How often to look for jobs whose notification was lost.
+	 * @param shutdownTimeout How long running handlers may go on once the node stops.
+	 */
+	public record Worker(@DefaultValue("true") boolean enabled, @DefaultValue("true") boolean autoStartup,
+			@DefaultValue("30s") Duration lease, @DefaultValue("1s") Duration pollInterval,
+			@DefaultValue("20s") Duration shutdownTimeout) {
+
+		public Worker {
+			require(lease.toSeconds() >= 1 && lease.toHours() < 24, "worker.lease", lease, "1s or more, and under 24h");
+			require(pollInterval.toMillis() >= 10, "worker.poll-interval", pollInterval, "10ms or more");
+		}
+
+	}
+
+	/**
+	 * What all schedules share.
+	 *
+	 * @param zone IANA zone of the cron expressions that name none.
+	 * @param misfireThreshold How late a firing may be before it counts as missed.
+	 */
+	public record Cron(@Nullable String zone, @DefaultValue("1m") Duration misfireThreshold) {
+
+		public Cron {
+			require(misfireThreshold.toSeconds() >= 1, "cron.misfire-threshold", misfireThreshold, "1s or more");
+			try {
+				zone = StringUtils.hasText(zone) ? Zones.parse(zone).getId() : null;
+			}
+			catch (IllegalArgumentException ex) {
+				throw new InvalidSetupException("pgbroker.cron." + ex.getMessage(),
+						"Set it to the IANA name of a zone.");
+			}
+		}
+
+		@Nullable ZoneId zoneId() {
+			return (this.zone != null) ? ZoneId.of(this.zone) : null;
+		}
+
+	}
+
+	/**
+	 * Waking other nodes.
+	 *
+	 * @param throttle Least time between two notifications from one node. The first after
+	 * a quiet spell is never delayed.
+	 */
+	public record Notify(@DefaultValue("10ms") Duration throttle) {
+	}
+
+}

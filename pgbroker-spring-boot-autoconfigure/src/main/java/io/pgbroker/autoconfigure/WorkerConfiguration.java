@@ -1,0 +1,156 @@
+package io.pgbroker.autoconfigure;
+
+import java.time.Duration;
+import java.util.concurrent.ThreadFactory;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import org.jspecify.annotations.Nullable;
+
+import io.pgbroker.cluster.Node;
+import io.pgbroker.cluster.WakeUps;
+import io.pgbroker.enqueue.CallerTransactions;
+import io.pgbroker.enqueue.JobEncoder;
+import io.pgbroker.listener.Claimer;
+import io.pgbroker.listener.Completer;
+import io.pgbroker.listener.ContainerRegistry;
+import io.pgbroker.listener.EndpointScanner;
+import io.pgbroker.listener.HandlerTransactions;
+import io.pgbroker.listener.JobInvoker;
+import io.pgbroker.listener.Poller;
+import io.pgbroker.listener.RunMetrics;
+import io.pgbroker.listener.Watchdog;
+import io.pgbroker.maintenance.Housekeeper;
+import io.pgbroker.maintenance.Promoter;
+import io.pgbroker.maintenance.Rescuer;
+import io.pgbroker.maintenance.Resolver;
+import io.pgbroker.store.ClaimStore;
+import io.pgbroker.store.Database;
+import io.pgbroker.store.RunStore;
+import io.pgbroker.store.UpkeepStore;
+
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.thread.Threading;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Conditional;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.core.env.Environment;
+import org.springframework.core.task.VirtualThreadTaskExecutor;
+import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
+
+/**
+ * The parts of a node that runs handlers.
+ */
+@Configuration(proxyBeanMethods = false)
+@Conditional(OnWorkerCondition.class)
+final class WorkerConfiguration {
+
+	private static final Duration MIN_NETWORK_TIMEOUT = Duration.ofSeconds(10);
+
+	private final Database database;
+
+	private final WakeUps wakeUps;
+
+	private final PgBrokerProperties properties;
+
+	private final ConnectionPool pool;
+
+	WorkerConfiguration(Database database, WakeUps wakeUps, PgBrokerProperties properties) {
+		this.database = background(database, properties);
+		this.wakeUps = wakeUps;
+		this.properties = properties;
+		this.pool = new ConnectionPool(database.dataSource());
+	}
+
+	static Database background(Database database, PgBrokerProperties properties) {
+		Duration lease = properties.worker().lease();
+		return database.withNetworkTimeout((lease.compareTo(MIN_NETWORK_TIMEOUT) > 0) ? lease : MIN_NETWORK_TIMEOUT);
+	}
+
+	@Bean
+	Node pgBrokerNode() {
+		return new Node(this.database, this.pool.dedicated(this.properties.directUrl()), this.wakeUps,
+				this.properties.worker().lease());
+	}
+
+	@Bean
+	HandlerTransactions pgBrokerHandlerTransactions(ConfigurableListableBeanFactory beans, CallerTransactions callers,
+			JobEncoder encoder) {
+		return new HandlerTransactions(beans, this.database, callers, encoder);
+	}
+
+	@Bean
+	Completer pgBrokerCompleter(ObjectProvider<MeterRegistry> meters) {
+		return new Completer(new RunStore(this.database), this.wakeUps, new RunMetrics(meters.getIfUnique()));
+	}
+
+	@Bean
+	Claimer pgBrokerClaimer(Node node, Completer completer, JobEncoder encoder, CallerTransactions callers,
+			HandlerTransactions transactions) {
+		return new Claimer(new ClaimStore(this.database), node, this.wakeUps,
+				new JobInvoker(encoder, this.database, callers, transactions), completer,
+				this.pool.transactionalWorkers());
+	}
+
+	@Bean
+	EndpointScanner pgBrokerEndpointScanner(ConfigurableListableBeanFactory beans, HandlerTransactions transactions) {
+		return new EndpointScanner(beans, this.properties.handlers(), transactions);
+	}
+
+	@Bean
+	ContainerRegistry jobListenerContainerRegistry(ConfigurableListableBeanFactory beans, Environment environment,
+			EndpointScanner scanner, Claimer claimer, Node node) {
+		boolean virtual = Threading.VIRTUAL.isActive(environment);
+		ClassLoader classLoader = beans.getBeanClassLoader();
+		return new ContainerRegistry(scanner, claimer, node,
+				new ContainerRegistry.Settings(this.properties.queues(),
+						(prefix) -> threads(prefix, virtual, classLoader), this.properties.worker().autoStartup(),
+						this.properties.worker().shutdownTimeout()));
+	}
+
+	/**
+	 * Daemons, so that a handler that ignores shutdown cannot hold the JVM. Until then
+	 * the claimer keeps it alive.
+	 */
+	private static ThreadFactory threads(String prefix, boolean virtual, @Nullable ClassLoader classLoader) {
+		ThreadFactory threads = virtual ? new VirtualThreadTaskExecutor(prefix).getVirtualThreadFactory()
+				: new CustomizableThreadFactory(prefix);
+		return (work) -> {
+			Thread thread = threads.newThread(work);
+			thread.setDaemon(true);
+			thread.setContextClassLoader(classLoader);
+			return thread;
+		};
+	}
+
+	@Bean
+	Poller pgBrokerPoller(Node node) {
+		return new Poller(new ClaimStore(this.database), node, this.wakeUps, this.properties.worker().pollInterval());
+	}
+
+	@Bean
+	Watchdog pgBrokerWatchdog(Node node, ContainerRegistry registry) {
+		return new Watchdog(node, registry, this.wakeUps);
+	}
+
+	@Bean
+	Promoter pgBrokerPromoter() {
+		return new Promoter(new UpkeepStore(this.database), this.wakeUps);
+	}
+
+	@Bean
+	Resolver pgBrokerResolver() {
+		return new Resolver(new UpkeepStore(this.database), this.wakeUps);
+	}
+
+	@Bean
+	Rescuer pgBrokerRescuer(Node node) {
+		return new Rescuer(new UpkeepStore(this.database), node, this.wakeUps);
+	}
+
+	@Bean
+	Housekeeper pgBrokerHousekeeper() {
+		return new Housekeeper(new UpkeepStore(this.database), this.properties.retention());
+	}
+
+}

@@ -1,0 +1,89 @@
+package io.pgbroker.cluster;
+
+import java.time.Instant;
+import java.time.format.DateTimeParseException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.UUID;
+
+import io.pgbroker.store.Hints;
+import io.pgbroker.store.Position;
+
+/**
+ * Hints as notification payloads. After a line that names the sender, each is one of:
+ *
+ * <pre>
+ * ready RANK RUN_AT ID TYPE
+ * scheduled RUN_AT
+ * event NAME
+ * </pre>
+ */
+final class HintFormat {
+
+	/**
+	 * With the longest type names, this many stay under PostgreSQL's 8,000 bytes.
+	 */
+	private static final int LINES_PER_MESSAGE = 16;
+
+	private final String sender = UUID.randomUUID() + "\n";
+
+	List<String> print(Hints hints) {
+		List<String> lines = new ArrayList<>();
+		hints.ready()
+			.forEach((type, from) -> lines
+				.add("ready " + from.rank() + " " + from.runAt() + " " + from.id() + " " + type));
+		if (hints.scheduled() != null) {
+			lines.add("scheduled " + hints.scheduled());
+		}
+		Arrays.stream(Hints.Event.values()).filter(hints::has).forEach((event) -> lines.add("event " + event));
+		List<String> messages = new ArrayList<>();
+		for (int start = 0; start < lines.size(); start += LINES_PER_MESSAGE) {
+			int end = Math.min(start + LINES_PER_MESSAGE, lines.size());
+			messages.add(this.sender + String.join("\n", lines.subList(start, end)));
+		}
+		return messages;
+	}
+
+	/**
+	 * Read another sender's message. Anyone can notify, so what makes no sense is
+	 * skipped.
+	 */
+	Hints parse(String message) {
+		Hints hints = new Hints();
+		if (!message.startsWith(this.sender)) {
+			message.lines().skip(1).forEach((line) -> parse(line.split(" ", 5), hints));
+		}
+		return hints;
+	}
+
+	private static void parse(String[] words, Hints hints) {
+		try {
+			if (words[0].equals("ready") && words.length == 5) {
+				hints.addReady(words[4],
+						new Position(Integer.parseInt(words[1]), time(words[2]), Long.parseLong(words[3])));
+			}
+			else if (words[0].equals("scheduled") && words.length == 2) {
+				hints.addScheduled(time(words[1]));
+			}
+			else if (words[0].equals("event") && words.length == 2) {
+				hints.add(Hints.Event.valueOf(words[1]));
+			}
+		}
+		catch (IllegalArgumentException | DateTimeParseException ex) {
+			// Polling finds whatever it meant.
+		}
+	}
+
+	/**
+	 * A time that PostgreSQL cannot read back would make every later claim fail.
+	 */
+	private static Instant time(String text) {
+		Instant time = Instant.parse(text);
+		if (time.isBefore(Instant.EPOCH) || text.startsWith("+")) {
+			throw new DateTimeParseException("Out of range", text, 0);
+		}
+		return time;
+	}
+
+}

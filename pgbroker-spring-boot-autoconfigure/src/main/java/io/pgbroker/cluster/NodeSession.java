@@ -1,0 +1,89 @@
+package io.pgbroker.cluster;
+
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.UUID;
+import java.util.function.Consumer;
+
+import org.postgresql.PGConnection;
+import org.postgresql.PGNotification;
+
+import io.pgbroker.store.Database;
+import io.pgbroker.store.DedicatedConnections;
+import io.pgbroker.store.NodeStore;
+import io.pgbroker.store.NotificationStore;
+import io.pgbroker.store.Sql;
+
+/**
+ * A node's own connection, from opening to loss. It is outside the pool, so handlers that
+ * hold every pooled connection cannot silence the heartbeat.
+ */
+public final class NodeSession {
+
+	private final Connection connection;
+
+	private final PGConnection driver;
+
+	private final Sql sql;
+
+	private final NodeStore store;
+
+	private final boolean direct;
+
+	private NodeSession(Connection connection, Database database, UUID node, boolean saidToBeDirect)
+			throws SQLException {
+		this.connection = connection;
+		this.driver = connection.unwrap(PGConnection.class);
+		this.sql = database.committingOn(connection);
+		this.store = new NodeStore(this.sql, node);
+		// A pooler makes up the process id that it gives its clients.
+		this.direct = saidToBeDirect || this.store.backendPid() == this.driver.getBackendPID();
+		if (this.direct) {
+			new NotificationStore(this.sql, database.schema()).listen();
+		}
+	}
+
+	static NodeSession open(DedicatedConnections connections, Database database, UUID node, Duration networkTimeout)
+			throws SQLException {
+		Connection connection = connections.open();
+		try {
+			connection.setNetworkTimeout(Runnable::run, (int) networkTimeout.toMillis());
+			return new NodeSession(connection, database, node, connections.hasDirectUrl());
+		}
+		catch (SQLException | RuntimeException ex) {
+			DedicatedConnections.discard(connection);
+			throw ex;
+		}
+	}
+
+	public Sql sql() {
+		return this.sql;
+	}
+
+	public NodeStore store() {
+		return this.store;
+	}
+
+	/**
+	 * Whether the server session is this connection's alone, and so can listen and hold
+	 * locks.
+	 */
+	boolean isDirect() {
+		return this.direct;
+	}
+
+	void awaitNotifications(int millis, Consumer<String> messages) throws SQLException {
+		PGNotification[] notifications = this.driver.getNotifications(millis);
+		if (notifications != null) {
+			for (PGNotification notification : notifications) {
+				messages.accept(notification.getParameter());
+			}
+		}
+	}
+
+	void close() {
+		DedicatedConnections.discard(this.connection);
+	}
+
+}

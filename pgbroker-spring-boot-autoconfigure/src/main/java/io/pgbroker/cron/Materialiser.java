@@ -1,0 +1,132 @@
+package io.pgbroker.cron;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+import org.jspecify.annotations.Nullable;
+
+import io.pgbroker.cluster.Loop;
+import io.pgbroker.cluster.Phase;
+import io.pgbroker.cluster.WakeUps;
+import io.pgbroker.store.FiringStore;
+import io.pgbroker.store.FiringStore.Advance;
+import io.pgbroker.store.FiringStore.DuePage;
+import io.pgbroker.store.FiringStore.DueSchedule;
+import io.pgbroker.store.Hints;
+
+/**
+ * Turns due firings into jobs. Every worker node does it: each reads the due schedules
+ * without a lock, and only the first to write a schedule's new state fires it.
+ */
+public final class Materialiser extends Loop {
+
+	private static final int PAGE_SIZE = 1_000;
+
+	/**
+	 * After firing, to learn what is next, and to come back for schedules that were
+	 * locked.
+	 */
+	private static final Duration LOOK_AGAIN = Duration.ofMillis(50);
+
+	private static final int POLLS_PER_LOOK_WITHOUT_SCHEDULES = 10;
+
+	private final FiringStore store;
+
+	private final WakeUps wakeUps;
+
+	private final FiringPlanner planner;
+
+	private final Duration pollInterval;
+
+	private Set<String> reportedProblems = Set.of();
+
+	public Materialiser(FiringStore store, WakeUps wakeUps, Duration misfireThreshold, Duration pollInterval) {
+		super("cron", Phase.UPKEEP);
+		this.store = store;
+		this.wakeUps = wakeUps;
+		this.planner = new FiringPlanner(misfireThreshold);
+		this.pollInterval = pollInterval;
+		wakeUps.subscribe((hints) -> {
+			if (hints.has(Hints.Event.SCHEDULE_CHANGED)) {
+				wake();
+			}
+		});
+	}
+
+	/**
+	 * The declared schedules are stored by the time that the application has started.
+	 */
+	@Override
+	public synchronized void start() {
+		this.store.applyDeclarations();
+		super.start();
+	}
+
+	@Override
+	protected Duration step() {
+		Set<String> problems = new HashSet<>();
+		boolean fired = false;
+		DuePage page = this.store.firstPage(PAGE_SIZE);
+		long readAt = System.nanoTime();
+		Duration untilNext = page.untilNext();
+		while (true) {
+			fired |= advance(page, problems);
+			if (page.schedules().size() < PAGE_SIZE || !isRunning()) {
+				break;
+			}
+			page = this.store.pageAfter(page, PAGE_SIZE);
+		}
+		problems.stream().filter((problem) -> !this.reportedProblems.contains(problem)).forEach(this.logger::error);
+		this.reportedProblems = problems;
+		if (fired) {
+			return LOOK_AGAIN;
+		}
+		if (untilNext == null) {
+			return this.pollInterval.multipliedBy(POLLS_PER_LOOK_WITHOUT_SCHEDULES);
+		}
+		return shorter(untilNext.minusNanos(System.nanoTime() - readAt), this.pollInterval);
+	}
+
+	private boolean advance(DuePage page, Set<String> problems) {
+		List<Advance> batch = new ArrayList<>();
+		int jobs = 0;
+		for (DueSchedule schedule : page.schedules()) {
+			Advance advance = plan(schedule, page.now(), problems);
+			if (advance != null) {
+				if (jobs >= PAGE_SIZE) {
+					fire(batch);
+					batch.clear();
+					jobs = 0;
+				}
+				batch.add(advance);
+				jobs += 1 + advance.caughtUp().size();
+			}
+		}
+		if (!batch.isEmpty()) {
+			fire(batch);
+		}
+		return !batch.isEmpty();
+	}
+
+	private @Nullable Advance plan(DueSchedule schedule, Instant now, Set<String> problems) {
+		try {
+			return this.planner.plan(schedule, now);
+		}
+		catch (IllegalArgumentException ex) {
+			problems.add(("Schedule '" + schedule.name() + "' cannot fire: its " + ex.getMessage())
+				.replaceAll("\\p{Cc}", " "));
+			return null;
+		}
+	}
+
+	private void fire(List<Advance> batch) {
+		Hints hints = new Hints();
+		this.store.fire(batch, hints);
+		this.wakeUps.publish(hints);
+	}
+
+}

@@ -1,0 +1,173 @@
+package io.pgbroker.enqueue;
+
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+
+import javax.sql.DataSource;
+
+import org.jspecify.annotations.Nullable;
+import org.postgresql.core.BaseConnection;
+import org.postgresql.core.TransactionState;
+
+import io.pgbroker.cluster.WakeUps;
+import io.pgbroker.store.Database;
+import io.pgbroker.store.Hints;
+import io.pgbroker.store.Sql;
+
+import org.springframework.jdbc.datasource.ConnectionHolder;
+import org.springframework.jdbc.datasource.DataSourceTransactionManager;
+import org.springframework.jdbc.datasource.SimpleConnectionHandle;
+import org.springframework.transaction.IllegalTransactionStateException;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/**
+ * Decides which transaction a producer's SQL runs in: the caller's if it has a live one
+ * on our data source, and otherwise one of our own.
+ */
+public final class CallerTransactions {
+
+	private final Database database;
+
+	private final WakeUps wakeUps;
+
+	private final JdbcTransactionProbe probe;
+
+	public CallerTransactions(Database database, WakeUps wakeUps) {
+		this.database = database;
+		this.wakeUps = wakeUps;
+		this.probe = new JdbcTransactionProbe(database.dataSource());
+	}
+
+	/**
+	 * Return the connection of this thread's transaction on our data source, if any.
+	 */
+	public @Nullable Connection currentConnection() {
+		ConnectionHolder holder = liveHolder();
+		return (holder != null) ? holder.getConnection() : null;
+	}
+
+	public <T> T read(Function<Sql, T> work) {
+		Connection connection = currentConnection();
+		return work.apply((connection != null) ? this.database.joining(connection) : ownTransactions());
+	}
+
+	/**
+	 * Make a change, and publish the hints that it leaves once it has committed.
+	 */
+	public <T> T write(BiFunction<Sql, Hints, T> work) {
+		Hints hints = new Hints();
+		ConnectionHolder holder = liveHolder();
+		if (holder == null) {
+			refuseForeignTransaction();
+			T result = work.apply(ownTransactions(), hints);
+			this.wakeUps.publish(hints);
+			return result;
+		}
+		if (TransactionSynchronizationManager.isCurrentTransactionReadOnly()) {
+			throw new IllegalTransactionStateException("Jobs cannot be changed in the read-only transaction"
+					+ transactionName() + ". Remove readOnly, or use a new transaction.");
+		}
+		TransactionWatch watch = watch(holder);
+		T result = work.apply(this.database.joining(holder.getConnection()), hints);
+		watch.publishAfterCommit(this.wakeUps, hints);
+		return result;
+	}
+
+	private static TransactionWatch watch(ConnectionHolder holder) {
+		TransactionWatch watch = TransactionWatch.of(holder);
+		if (watch == null && !TransactionSynchronizationManager.isSynchronizationActive()) {
+			throw new IllegalTransactionStateException("pgbroker cannot tell whether this thread's transaction "
+					+ "is still open. Declare its transaction manager as a bean.");
+		}
+		return (watch != null) ? watch : TransactionWatch.begin(holder, null);
+	}
+
+	private @Nullable ConnectionHolder liveHolder() {
+		ConnectionHolder holder = transactionHolder();
+		if (holder == null || isInAfterCompletion()) {
+			return null;
+		}
+		TransactionWatch watch = TransactionWatch.of(holder);
+		return (watch != null && watch.isOver()) ? null : holder;
+	}
+
+	/**
+	 * A holder alone proves nothing: {@code JdbcTemplate} binds one during transactions
+	 * on other resources too. Those have the simple handle, which JPA's never do.
+	 */
+	private @Nullable ConnectionHolder transactionHolder() {
+		ConnectionHolder holder = boundHolder();
+		return (holder != null
+				&& (!(holder.getConnectionHandle() instanceof SimpleConnectionHandle) || this.probe.hasTransaction()))
+						? holder : null;
+	}
+
+	private @Nullable ConnectionHolder boundHolder() {
+		return (TransactionSynchronizationManager
+			.getResource(this.database.dataSource()) instanceof ConnectionHolder holder
+				&& holder.getConnectionHandle() != null) ? holder : null;
+	}
+
+	private static boolean isInAfterCompletion() {
+		return TransactionSynchronizationManager.isActualTransactionActive()
+				&& !TransactionSynchronizationManager.isSynchronizationActive();
+	}
+
+	private void refuseForeignTransaction() {
+		if (!TransactionSynchronizationManager.isActualTransactionActive() || isInAfterCompletion()) {
+			return;
+		}
+		TransactionWatch innermost = TransactionWatch.innermost();
+		if ((innermost != null) ? !innermost.isOver() : transactionHolder() == null) {
+			throw new IllegalTransactionStateException("The active transaction" + transactionName()
+					+ " is not on pgbroker's DataSource, so the job would not commit with it. Use the transaction "
+					+ "manager of that DataSource, mark the right one with @PgBrokerDataSource, "
+					+ "or call JobTemplate outside the transaction.");
+		}
+	}
+
+	private static String transactionName() {
+		String name = TransactionSynchronizationManager.getCurrentTransactionName();
+		return (name != null) ? " of " + name : "";
+	}
+
+	/**
+	 * A thread still holds a connection after its transaction, and where it only supports
+	 * one. Asking for a second one would deadlock the pool once every holder did the
+	 * same, so use that one, unless committing it would also commit something of the
+	 * caller's.
+	 */
+	private Sql ownTransactions() {
+		ConnectionHolder holder = boundHolder();
+		return (holder != null && isIdleAndWritable(holder.getConnection()))
+				? this.database.committingOn(holder.getConnection()) : this.database;
+	}
+
+	private static boolean isIdleAndWritable(Connection connection) {
+		try {
+			return !connection.isReadOnly()
+					&& connection.unwrap(BaseConnection.class).getTransactionState() == TransactionState.IDLE;
+		}
+		catch (SQLException ex) {
+			return false;
+		}
+	}
+
+	/**
+	 * Reaches the one place where Spring tells whether a JDBC transaction has begun.
+	 */
+	private static final class JdbcTransactionProbe extends DataSourceTransactionManager {
+
+		JdbcTransactionProbe(DataSource dataSource) {
+			super(dataSource);
+		}
+
+		boolean hasTransaction() {
+			return isExistingTransaction(doGetTransaction());
+		}
+
+	}
+
+}

@@ -1,0 +1,122 @@
+package io.pgbroker.listener;
+
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.function.Supplier;
+
+import org.jspecify.annotations.Nullable;
+
+import io.pgbroker.JobContext;
+import io.pgbroker.enqueue.CallerTransactions;
+import io.pgbroker.enqueue.JobEncoder;
+import io.pgbroker.enqueue.Names;
+import io.pgbroker.listener.CompletingTransaction.JobTakenException;
+import io.pgbroker.store.JobStore;
+import io.pgbroker.store.WorkflowStore;
+
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.util.Assert;
+import org.springframework.util.ReflectionUtils;
+
+/**
+ * A handler's view of its {@link JobRun}.
+ */
+record DefaultJobContext(JobRun run, HandlerTransactions transactions, CallerTransactions callers,
+		JobEncoder encoder) implements JobContext {
+
+	@Override
+	public long id() {
+		return this.run.job().run().id();
+	}
+
+	@Override
+	public String type() {
+		return this.run.job().type();
+	}
+
+	@Override
+	public int attempt() {
+		return this.run.job().attempt();
+	}
+
+	@Override
+	public @Nullable String key() {
+		return this.run.job().key();
+	}
+
+	@Override
+	public Map<String, String> headers() {
+		return this.run.job().headers();
+	}
+
+	@Override
+	public Instant scheduledFor() {
+		return this.run.job().scheduledFor();
+	}
+
+	@Override
+	public boolean isCancelled() {
+		return this.run.verdict() != null;
+	}
+
+	@Override
+	public OptionalLong group() {
+		return this.callers.read((sql) -> new WorkflowStore(sql).group(id()))
+			.map(OptionalLong::of)
+			.orElse(OptionalLong.empty());
+	}
+
+	@Override
+	public List<Long> parents() {
+		return this.callers.read((sql) -> new WorkflowStore(sql).parents(id()));
+	}
+
+	@Override
+	public <T> Optional<T> resultOf(long parent, Class<T> type) {
+		return this.callers.read((sql) -> new JobStore(sql).result(parent))
+			.map((bytes) -> this.encoder.decode(bytes, type));
+	}
+
+	@Override
+	public <T, E extends Exception> @Nullable T step(String name, Class<T> type, Step<T, E> work) throws E {
+		String checked = Names.check("A step's name", name);
+		Assert.state(!TransactionSynchronizationManager.isActualTransactionActive(),
+				() -> "Step '" + checked
+						+ "' is inside a transaction, which could roll back work that the step has recorded "
+						+ "as done. Remove @Transactional from the handler, and end it with completeInTransaction");
+		byte[] stored = this.callers.read((sql) -> new WorkflowStore(sql).step(id(), checked)).orElse(null);
+		if (stored != null) {
+			return (stored.length > 0) ? this.encoder.decode(stored, type) : null;
+		}
+		T result = work.run();
+		byte[] bytes = (result != null) ? this.encoder.encodeResult(type(), result) : new byte[0];
+		if (!this.callers
+			.write((sql, hints) -> new WorkflowStore(sql).finishStep(this.run.job().run(), checked, bytes))) {
+			throw new JobTakenException(this.run, false);
+		}
+		return result;
+	}
+
+	@Override
+	public void completeWithResult(Supplier<? extends @Nullable Object> work) {
+		Assert.state(this.run.equals(JobRun.current()), "completeInTransaction must be called on the handler's thread");
+		Assert.state(!this.run.isCommitted(), "completeInTransaction has already completed this job");
+		Assert.state(!TransactionSynchronizationManager.isActualTransactionActive(),
+				"completeInTransaction begins its own transaction; remove @Transactional from the handler");
+		try {
+			this.transactions.onRequest().execute(this.run, work::get);
+		}
+		catch (Throwable ex) {
+			ReflectionUtils.rethrowRuntimeException(ex);
+		}
+	}
+
+	@Override
+	public String toString() {
+		return this.run.toString();
+	}
+
+}

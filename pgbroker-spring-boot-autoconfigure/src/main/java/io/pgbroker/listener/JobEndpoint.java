@@ -1,0 +1,41 @@
+package io.pgbroker.listener;
+
+import java.lang.reflect.Type;
+import java.time.Duration;
+import java.util.List;
+
+import org.jspecify.annotations.Nullable;
+
+import io.pgbroker.store.Limits;
+
+/**
+ * A handler, with everything that says how its jobs run.
+ *
+ * @param types the type's name, and then its aliases
+ * @param payloadType what one job's payload is decoded as, if the method takes it
+ * @param transaction set if the method's transaction also completes the job
+ * @param holdsConnection whether it runs in a transaction, even one that cannot complete
+ * the job
+ */
+record JobEndpoint(List<String> types, String queue, HandlerMethod method, @Nullable Type payloadType,
+		RetryPolicy retries, Duration timeout, Limits limits, Batching batching,
+		@Nullable CompletingTransaction transaction, boolean holdsConnection) {
+
+	String type() {
+		return this.types.get(0);
+	}
+
+	/**
+	 * How many jobs one call takes.
+	 *
+	 * @param size 0 if the method takes one payload rather than a list
+	 */
+	record Batching(int size, Duration maxWait) {
+
+		int jobsPerCall() {
+			return Math.max(1, this.size);
+		}
+
+	}
+
+}

@@ -1,0 +1,51 @@
+package io.pgbroker.maintenance;
+
+import java.time.Duration;
+import java.util.List;
+
+import io.pgbroker.cluster.Loop;
+import io.pgbroker.cluster.Phase;
+import io.pgbroker.store.UpkeepStore;
+
+/**
+ * The chores that are in no hurry: prunes history and what outlasts a job, and reports
+ * jobs that no node can run.
+ */
+public final class Housekeeper extends Loop {
+
+	private static final Duration MAX_INTERVAL = Duration.ofMinutes(1);
+
+	private static final int BATCH_SIZE = 10_000;
+
+	private final UpkeepStore store;
+
+	private final Duration retention;
+
+	private List<String> unhandled = List.of();
+
+	public Housekeeper(UpkeepStore store, Duration retention) {
+		super("housekeep", Phase.UPKEEP);
+		this.store = store;
+		this.retention = retention;
+	}
+
+	@Override
+	protected Duration step() {
+		reportUnhandledTypes();
+		this.store.pruneHistory(this.retention);
+		if (this.store.pruneLeftovers(this.retention, BATCH_SIZE) == BATCH_SIZE) {
+			return Duration.ZERO;
+		}
+		// Several times in the life of each partition.
+		return shorter(this.retention.dividedBy(24), MAX_INTERVAL);
+	}
+
+	private void reportUnhandledTypes() {
+		List<String> types = this.store.unhandledTypes();
+		if (!this.unhandled.containsAll(types)) {
+			this.logger.warn("Jobs of these types are waiting, and have no handler on any live node: " + types);
+		}
+		this.unhandled = types;
+	}
+
+}

@@ -1,0 +1,90 @@
+package io.pgbroker.schema;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+import io.pgbroker.InvalidSetupException;
+
+/**
+ * Compares the installed schema with {@code expected.txt}, which lists what the changelog
+ * builds.
+ */
+final class SchemaCheck {
+
+	static final int VERSION = 1;
+
+	private static final int MAX_DIFFERENCES_SHOWN = 20;
+
+	private static final Pattern PART_OF_TABLE = Pattern.compile("(?:column|constraint|index|policy) ([^.]+)\\..*");
+
+	private SchemaCheck() {
+	}
+
+	static void check(String schema, InstalledSchema installed) {
+		if (installed.version() == 0 && installed.definitions().containsKey("table pgbroker_changelog")) {
+			throw new InvalidSetupException(
+					"Schema '" + schema + "' was installed, but its table schema_version is missing or empty.",
+					"Restore that table. To start afresh and lose every job, drop all of pgbroker's tables.");
+		}
+		if (installed.version() < VERSION) {
+			throw new InvalidSetupException(
+					"Schema '" + schema + "' "
+							+ ((installed.version() == 0) ? "is not installed" : "has version " + installed.version())
+							+ ", and this release of pgbroker needs version " + VERSION + ".",
+					"Start one node with pgbroker.migration.mode=migrate.");
+		}
+		if (installed.compatibleSince() > VERSION) {
+			throw new InvalidSetupException(
+					"Schema '" + schema + "' has version " + installed.version()
+							+ ", which this release of pgbroker, built for version " + VERSION + ", cannot use.",
+					"Upgrade pgbroker in this application.");
+		}
+		List<String> differences = differences(installed.definitions(), installed.version() > VERSION);
+		if (!differences.isEmpty()) {
+			List<String> shown = differences.subList(0, Math.min(differences.size(), MAX_DIFFERENCES_SHOWN));
+			throw new InvalidSetupException(
+					"Schema '" + schema + "' differs from what pgbroker installed, in " + differences.size()
+							+ " place(s):\n  " + String.join("\n  ", shown) + "\n",
+					"Undo these changes, or set pgbroker.migration.mode=none to run on it at your own risk.");
+		}
+	}
+
+	/**
+	 * A newer schema vouches for its own definitions, and only has to have everything.
+	 */
+	private static List<String> differences(Map<String, String> found, boolean newer) {
+		Map<String, String> expected = expected();
+		List<String> differences = new ArrayList<>();
+		expected.forEach((what, definition) -> {
+			if (!found.containsKey(what)) {
+				differences.add(what + " is missing");
+			}
+			else if (!newer && !definition.equals(found.get(what))) {
+				differences.add(what + " should be [" + definition + "] but is [" + found.get(what) + "]");
+			}
+		});
+		for (String what : found.keySet()) {
+			// The schema may be shared, so other tables and functions are no concern.
+			Matcher part = PART_OF_TABLE.matcher(what);
+			if (!newer && !expected.containsKey(what) && part.matches()
+					&& expected.containsKey("table " + part.group(1))) {
+				differences.add(what + " is not expected");
+			}
+		}
+		return differences;
+	}
+
+	static Map<String, String> expected() {
+		Map<String, String> expected = new LinkedHashMap<>();
+		InstalledSchema.resource("expected.txt")
+			.lines()
+			.map((line) -> line.split(": ", 2))
+			.forEach((parts) -> expected.put(parts[0], parts[1]));
+		return expected;
+	}
+
+}

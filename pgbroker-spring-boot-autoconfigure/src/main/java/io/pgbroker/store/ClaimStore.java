@@ -1,0 +1,134 @@
+package io.pgbroker.store;
+
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds and claims ready jobs.
+ */
+public final class ClaimStore {
+
+	/**
+	 * Larger payloads are read one at a time, as their jobs start. The heap then holds no
+	 * more of them than there are workers.
+	 */
+	private static final int MAX_PREFETCHED_PAYLOAD_BYTES = 16 << 10;
+
+	private final Sql sql;
+
+	public ClaimStore(Sql sql) {
+		this.sql = sql;
+	}
+
+	/**
+	 * Find what every hint so far would have said about these types.
+	 */
+	public Hints poll(Collection<String> types) {
+		Hints hints = new Hints();
+		this.sql.query("SELECT type, rank, run_at, id FROM pgbroker.poll(?::text[])",
+				(row, index) -> Columns.addHint(row, hints), (Object) types.toArray(String[]::new));
+		return hints;
+	}
+
+	public List<Waiting> peek(List<Range> ranges) {
+		return this.sql.query("SELECT type, rank, run_at, id FROM pgbroker.peek(?::text[], ?, ?::timestamptz[], ?, ?)",
+				(row, index) -> new Waiting(row.getString(1), Columns.position(row)),
+				Columns.texts(ranges, Range::type), ranks(ranges),
+				Columns.texts(ranges, (range) -> range.from().runAt()), ids(ranges), counts(ranges));
+	}
+
+	/**
+	 * The claim commits before the jobs are read. A large reply can stall on a node that
+	 * has frozen, and must not keep its rows locked meanwhile.
+	 */
+	public Claim claim(UUID node, long lease, List<Range> ranges) {
+		Claim claim = new Claim(new ArrayList<>(), new HashMap<>());
+		@Nullable String[] types = Columns.texts(ranges, Range::type);
+		this.sql.query("""
+				SELECT pgbroker.claim(?, ?, ?::text[], ?, ?::timestamptz[], ?, ?, ?::text[]);
+				COMMIT AND CHAIN;
+				SELECT type, rank, run_at, id, token, attempt, rescues, scheduled_for, key, headers, payload
+				FROM pgbroker.leased_jobs(?, ?, ?, ?::text[])""", (row, index) -> add(row, claim), node, lease, types,
+				ranks(ranges), Columns.texts(ranges, (range) -> range.from().runAt()), ids(ranges), counts(ranges),
+				Columns.texts(ranges, Range::queue), node, lease, MAX_PREFETCHED_PAYLOAD_BYTES, types);
+		return claim;
+	}
+
+	private static Claim add(ResultSet row, Claim claim) throws SQLException {
+		if (row.getLong(4) != 0) {
+			claim.jobs().add(claimedJob(row));
+		}
+		else {
+			int millis = row.getInt(2);
+			Gate gate = new Gate(row.wasNull() ? null : Duration.ofMillis(millis));
+			claim.gates().put(row.getString(1), gate);
+		}
+		return claim;
+	}
+
+	private static ClaimedJob claimedJob(ResultSet row) throws SQLException {
+		Position position = Columns.position(row);
+		return new ClaimedJob(row.getString(1), position, new Run(position.id(), row.getInt(5)), row.getInt(6) + 1,
+				row.getInt(7), Columns.instant(row, 8), row.getString(9), row.getString(10), row.getBytes(11));
+	}
+
+	/**
+	 * Return a claimed job's payload, unless the job has been cancelled since.
+	 */
+	public Optional<byte[]> payload(ClaimedJob job) {
+		return (job.payload() != null) ? Optional.of(job.payload()) : this.sql.queryOne("SELECT pgbroker.payload(?)",
+				(row, index) -> Optional.ofNullable(row.getBytes(1)), job.run().id());
+	}
+
+	private static int[] ranks(List<Range> ranges) {
+		return ranges.stream().mapToInt((range) -> range.from().rank()).toArray();
+	}
+
+	private static long[] ids(List<Range> ranges) {
+		return ranges.stream().mapToLong((range) -> range.from().id()).toArray();
+	}
+
+	private static int[] counts(List<Range> ranges) {
+		return ranges.stream().mapToInt(Range::count).toArray();
+	}
+
+	/**
+	 * The next {@code count} ready jobs of a type, from a position on.
+	 */
+	public record Range(String type, String queue, Position from, int count) {
+	}
+
+	/**
+	 * The jobs that a claim got, and which of the types that it asked for have limits.
+	 */
+	public record Claim(List<ClaimedJob> jobs, Map<String, Gate> gates) {
+
+		public static final Claim NOTHING = new Claim(List.of(), Map.of());
+
+	}
+
+	/**
+	 * A type's limits after a claim.
+	 *
+	 * @param opensIn when time alone lets another job through, if it does
+	 */
+	public record Gate(@Nullable Duration opensIn) {
+	}
+
+	/**
+	 * A ready job.
+	 */
+	public record Waiting(String type, Position position) {
+	}
+
+}

@@ -1,0 +1,98 @@
+package io.pgbroker.store;
+
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.OffsetDateTime;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.type.TypeReference;
+import tools.jackson.databind.json.JsonMapper;
+
+/**
+ * Converts between Java values and columns. A batch travels as one array for each column.
+ */
+final class Columns {
+
+	/**
+	 * Not the application's mapper: what is stored must not depend on its settings.
+	 */
+	static final JsonMapper JSON = JsonMapper.builder().build();
+
+	private static final TypeReference<LinkedHashMap<String, String>> HEADERS = new TypeReference<>() {
+	};
+
+	private Columns() {
+	}
+
+	/**
+	 * An array of each value's text. PostgreSQL reads that of an {@link Instant} or a
+	 * {@link Duration}, which is ISO 8601, as a timestamp or an interval.
+	 */
+	static <T> @Nullable String[] texts(List<T> rows, Function<T, @Nullable Object> column) {
+		@Nullable String[] texts = new String[rows.size()];
+		for (int i = 0; i < texts.length; i++) {
+			Object value = column.apply(rows.get(i));
+			texts[i] = (value != null) ? value.toString() : null;
+		}
+		return texts;
+	}
+
+	/**
+	 * The text of an array of numbers or times, as an element of another array.
+	 */
+	static @Nullable String array(List<?> values) {
+		return values.isEmpty() ? null
+				: values.stream().map(Object::toString).collect(Collectors.joining(",", "{", "}"));
+	}
+
+	static Instant instant(ResultSet row, int column) throws SQLException {
+		return row.getObject(column, OffsetDateTime.class).toInstant();
+	}
+
+	static @Nullable Instant optionalInstant(ResultSet row, int column) throws SQLException {
+		OffsetDateTime time = row.getObject(column, OffsetDateTime.class);
+		return (time != null) ? time.toInstant() : null;
+	}
+
+	/**
+	 * The position in columns 2 to 4, which follow the type.
+	 */
+	static Position position(ResultSet row) throws SQLException {
+		return new Position(row.getInt(2), instant(row, 3), row.getLong(4));
+	}
+
+	/**
+	 * Add a row of a type and a position. Without a type it is about scheduled jobs, and
+	 * without a time as well, about a recheck.
+	 */
+	static Hints addHint(ResultSet row, Hints hints) throws SQLException {
+		String type = row.getString(1);
+		if (type != null) {
+			hints.addReady(type, position(row));
+		}
+		else if (row.getString(3) == null) {
+			hints.add(Hints.Event.RECHECK);
+		}
+		else {
+			hints.addScheduled(instant(row, 3));
+		}
+		return hints;
+	}
+
+	static @Nullable String json(Map<String, String> headers) {
+		return headers.isEmpty() ? null : JSON.writeValueAsString(headers);
+	}
+
+	static Map<String, String> headers(@Nullable String json) {
+		return (json != null) ? Collections.unmodifiableMap(JSON.readValue(json, HEADERS)) : Map.of();
+	}
+
+}

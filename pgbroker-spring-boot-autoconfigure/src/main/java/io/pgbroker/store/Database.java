@@ -1,0 +1,122 @@
+package io.pgbroker.store;
+
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Function;
+
+import javax.sql.DataSource;
+
+import org.postgresql.core.BaseConnection;
+
+import org.springframework.dao.DataAccessException;
+import org.springframework.jdbc.core.RowMapper;
+import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
+
+/**
+ * The application's data source and pgbroker's schema in it. As a {@link Sql}, it borrows
+ * a connection for each call and commits by itself, whatever transaction the thread has.
+ */
+public final class Database implements Sql {
+
+	private static final String READ_ONLY_TRANSACTION = "25006";
+
+	private final DataSource dataSource;
+
+	private final String schema;
+
+	private final Statements statements;
+
+	private final Duration networkTimeout;
+
+	public Database(DataSource dataSource, String schema) {
+		this(transactionKey(dataSource), schema, Duration.ZERO);
+	}
+
+	private Database(DataSource dataSource, String schema, Duration networkTimeout) {
+		this.dataSource = dataSource;
+		this.schema = schema;
+		this.statements = new Statements(schema);
+		this.networkTimeout = networkTimeout;
+	}
+
+	/**
+	 * Transaction managers bind their connection to this proxy's target, and to every
+	 * other wrapper as it is.
+	 */
+	private static DataSource transactionKey(DataSource dataSource) {
+		DataSource target = (dataSource instanceof TransactionAwareDataSourceProxy proxy) ? proxy.getTargetDataSource()
+				: null;
+		return (target != null) ? target : dataSource;
+	}
+
+	public DataSource dataSource() {
+		return this.dataSource;
+	}
+
+	public String schema() {
+		return this.schema;
+	}
+
+	/**
+	 * For background work, which must not hang on a socket that has gone silent.
+	 */
+	public Database withNetworkTimeout(Duration timeout) {
+		return new Database(this.dataSource, this.schema, timeout);
+	}
+
+	/**
+	 * Run in the Spring transaction that owns the given connection.
+	 */
+	public Sql joining(Connection connection) {
+		return new JoinedSql(this.statements, connection, this.dataSource);
+	}
+
+	/**
+	 * Run and commit on the given connection, which has no transaction open.
+	 */
+	public Sql committingOn(Connection connection) {
+		return new SelfCommittingSql(this.statements, connection);
+	}
+
+	@Override
+	public <T> List<T> query(String sql, RowMapper<T> mapper, Object... args) {
+		return borrowing((session) -> session.query(sql, mapper, args));
+	}
+
+	@Override
+	public <T> T atomically(Function<Sql, T> work) {
+		return borrowing((session) -> session.atomically(work));
+	}
+
+	private <T> T borrowing(Function<Sql, T> work) {
+		try (Connection connection = this.dataSource.getConnection()) {
+			int poolTimeout = connection.getNetworkTimeout();
+			limitWaits(connection, (int) this.networkTimeout.toMillis());
+			try {
+				return work.apply(committingOn(connection));
+			}
+			catch (DataAccessException ex) {
+				if (ex.getCause() instanceof SQLException cause && READ_ONLY_TRANSACTION.equals(cause.getSQLState())) {
+					// After a failover the pool would keep it for as long as it answers.
+					connection.unwrap(BaseConnection.class).close();
+				}
+				throw ex;
+			}
+			finally {
+				limitWaits(connection, poolTimeout);
+			}
+		}
+		catch (SQLException ex) {
+			throw Statements.translate(null, ex);
+		}
+	}
+
+	private void limitWaits(Connection connection, int millis) throws SQLException {
+		if (!this.networkTimeout.isZero() && !connection.isClosed()) {
+			connection.setNetworkTimeout(Runnable::run, millis);
+		}
+	}
+
+}

@@ -1,0 +1,199 @@
+package io.pgbroker.store;
+
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+import org.jspecify.annotations.Nullable;
+
+import io.pgbroker.EnqueuedJob;
+import io.pgbroker.InvalidJobException;
+import io.pgbroker.Uniqueness;
+import io.pgbroker.store.NewJob.Links;
+
+/**
+ * Stores new jobs, in as few statements as their size and options allow. Jobs without
+ * keys or links take the plain one, and pay for neither.
+ */
+public final class EnqueueStore {
+
+	private static final int MAX_JOBS_PER_STATEMENT = 5_000;
+
+	private static final int MAX_BYTES_PER_STATEMENT = 8 << 20;
+
+	private final Sql sql;
+
+	private final Hints hints;
+
+	/**
+	 * Create a store.
+	 * @param hints takes what is to be published once the jobs have committed
+	 */
+	public EnqueueStore(Sql sql, Hints hints) {
+		this.sql = sql;
+		this.hints = hints;
+	}
+
+	/**
+	 * Store jobs, all or none.
+	 * @param adder the job whose handler is calling, or 0
+	 */
+	public List<EnqueuedJob> enqueue(List<NewJob> jobs, long adder) {
+		List<Links> links = jobs.stream().map(NewJob::links).filter(Objects::nonNull).toList();
+		List<NewJob> keyed = jobs.stream().filter((job) -> job.uniqueness() != null).toList();
+		if (links.isEmpty() && keyed.size() <= 1 && chunkEnd(jobs, 0) == jobs.size()) {
+			return insert(this.sql, jobs);
+		}
+		return this.sql.atomically((transaction) -> {
+			checkLinks(transaction, links, adder);
+			lockKeys(transaction, keyed);
+			List<EnqueuedJob> enqueued = new ArrayList<>(jobs.size());
+			while (enqueued.size() < jobs.size()) {
+				int start = enqueued.size();
+				enqueued.addAll(insert(transaction, jobs.subList(start, chunkEnd(jobs, start))));
+			}
+			return enqueued;
+		});
+	}
+
+	/**
+	 * A query rather than a SQL error, which would abort the caller's transaction.
+	 */
+	private static void checkLinks(Sql sql, List<Links> links, long adder) {
+		if (links.isEmpty()) {
+			return;
+		}
+		Long[] parents = links.stream()
+			.flatMap((link) -> Stream.concat(link.mustSucceed().stream(), link.mustEnd().stream()))
+			.distinct()
+			.toArray(Long[]::new);
+		Long[] groups = links.stream()
+			.map(Links::group)
+			.filter(Objects::nonNull)
+			.distinct()
+			.sorted()
+			.toArray(Long[]::new);
+		sql.query("SELECT id, problem FROM pgbroker.check_links(?, ?, ?)", (row, index) -> switch (row.getString(2)) {
+			case "UNKNOWN_PARENT" ->
+				"The parent job " + row.getLong(1) + " does not exist, or its retention has passed.";
+			case "UNKNOWN_GROUP" -> "The group " + row.getLong(1) + " does not exist, or its retention has passed.";
+			default -> "The group " + row.getLong(1)
+					+ " is sealed or cancelled. Only the handler of a member can add to a sealed group.";
+		}, parents, groups, adder).forEach((problem) -> {
+			throw new InvalidJobException(problem);
+		});
+	}
+
+	/**
+	 * All of them first and in one order, or two calls could deadlock.
+	 */
+	private static void lockKeys(Sql sql, List<NewJob> keyed) {
+		if (keyed.size() > 1) {
+			List<Key> keys = keyed.stream().map(Key::of).distinct().sorted(Key.ORDER).toList();
+			sql.execute("SELECT pgbroker.lock_keys(?::text[], ?::boolean[], ?::text[])", Columns.texts(keys, Key::type),
+					Columns.texts(keys, Key::idempotent), Columns.texts(keys, Key::name));
+		}
+	}
+
+	private static int chunkEnd(List<NewJob> jobs, int start) {
+		int end = start;
+		long bytes = 0;
+		boolean keyed = false;
+		boolean linked = false;
+		while (end < jobs.size() && end - start < MAX_JOBS_PER_STATEMENT && bytes < MAX_BYTES_PER_STATEMENT) {
+			NewJob job = jobs.get(end);
+			keyed |= job.uniqueness() != null;
+			linked |= job.links() != null;
+			if (keyed && linked) {
+				break;
+			}
+			bytes += job.payload().length;
+			end++;
+		}
+		return end;
+	}
+
+	private List<EnqueuedJob> insert(Sql sql, List<NewJob> jobs) {
+		if (jobs.stream().anyMatch((job) -> job.uniqueness() != null)) {
+			return sql.query("""
+					SELECT id, run_at, is_ready, created, priority
+					FROM pgbroker.enqueue_keyed(?::text[], ?, ?, ?::interval[], ?::timestamptz[], ?::text[], ?::json[],
+					                            ?::text[], ?::text[], ?::interval[])""",
+					(row, index) -> keyedJob(row, jobs.get(index)), arguments(jobs, keyColumn(jobs, Uniqueness::kind),
+							keyColumn(jobs, Uniqueness::key), keyColumn(jobs, Uniqueness::period)));
+		}
+		if (jobs.stream().anyMatch((job) -> job.links() != null)) {
+			List<Links> links = jobs.stream()
+				.map((job) -> Objects.requireNonNullElse(job.links(), Links.NONE))
+				.toList();
+			return sql.query("""
+					SELECT id, run_at, is_ready
+					FROM pgbroker.enqueue_linked(?::text[], ?, ?, ?::interval[], ?::timestamptz[], ?::text[], ?::json[],
+					                             ?::bigint[], ?::text[], ?::text[])""",
+					(row, index) -> job(row, jobs.get(index).type(), jobs.get(index).priority(), true),
+					arguments(jobs, Columns.texts(links, Links::group),
+							Columns.texts(links, (link) -> Columns.array(link.mustSucceed())),
+							Columns.texts(links, (link) -> Columns.array(link.mustEnd()))));
+		}
+		return sql.query("""
+				SELECT id, run_at, is_ready
+				FROM pgbroker.enqueue_all(?::text[], ?, ?, ?::interval[], ?::timestamptz[], ?::text[], ?::json[])""",
+				(row, index) -> job(row, jobs.get(index).type(), jobs.get(index).priority(), true), arguments(jobs));
+	}
+
+	private static Object[] arguments(List<NewJob> jobs, Object... more) {
+		return Stream.concat(
+				Stream.of(Columns.texts(jobs, NewJob::type), jobs.stream().map(NewJob::payload).toArray(byte[][]::new),
+						jobs.stream().mapToInt(NewJob::priority).toArray(), Columns.texts(jobs, NewJob::delay),
+						Columns.texts(jobs, NewJob::runAt), Columns.texts(jobs, NewJob::key),
+						Columns.texts(jobs, (job) -> Columns.json(job.headers()))),
+				Arrays.stream(more))
+			.toArray();
+	}
+
+	private static @Nullable String[] keyColumn(List<NewJob> jobs, Function<Uniqueness, Object> column) {
+		return Columns.texts(jobs, (job) -> (job.uniqueness() != null) ? column.apply(job.uniqueness()) : null);
+	}
+
+	private EnqueuedJob keyedJob(ResultSet row, NewJob job) throws SQLException {
+		int priority = row.getInt(5);
+		boolean unchanged = row.wasNull();
+		return unchanged ? new EnqueuedJob(row.getLong(1), false) : job(row, job.type(), priority, row.getBoolean(4));
+	}
+
+	private EnqueuedJob job(ResultSet row, String type, int priority, boolean created) throws SQLException {
+		long id = row.getLong(1);
+		Instant runAt = Columns.optionalInstant(row, 2);
+		if (runAt == null) {
+			this.hints.add(Hints.Event.RECHECK);
+		}
+		else if (row.getBoolean(3)) {
+			this.hints.addReady(type, new Position(~priority, runAt, id));
+		}
+		else {
+			this.hints.addScheduled(runAt);
+		}
+		return new EnqueuedJob(id, created);
+	}
+
+	private record Key(String type, boolean idempotent, String name) {
+
+		static final Comparator<Key> ORDER = Comparator.comparing(Key::type)
+			.thenComparing(Key::idempotent)
+			.thenComparing(Key::name);
+
+		static Key of(NewJob job) {
+			Uniqueness uniqueness = Objects.requireNonNull(job.uniqueness());
+			return new Key(job.type(), uniqueness.kind() == Uniqueness.Kind.IDEMPOTENT, uniqueness.key());
+		}
+
+	}
+
+}

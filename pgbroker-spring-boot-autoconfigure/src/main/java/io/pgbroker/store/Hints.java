@@ -1,0 +1,86 @@
+package io.pgbroker.store;
+
+import java.time.Instant;
+import java.util.Collections;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where a change to the tables has left something to do. Any number of hints merge into
+ * one for each type, and losing one only delays its work until the next poll. Not
+ * thread-safe.
+ */
+public final class Hints {
+
+	private final Map<String, Position> ready = new HashMap<>();
+
+	private @Nullable Instant scheduled;
+
+	private final Set<Event> events = EnumSet.noneOf(Event.class);
+
+	/**
+	 * Jobs of this type are ready, from this position on.
+	 */
+	public void addReady(String type, Position position) {
+		this.ready.merge(type, position, Position::first);
+	}
+
+	/**
+	 * A scheduled job is due at this time.
+	 */
+	public void addScheduled(@Nullable Instant runAt) {
+		if (runAt != null && (this.scheduled == null || runAt.isBefore(this.scheduled))) {
+			this.scheduled = runAt;
+		}
+	}
+
+	public void add(Event event) {
+		this.events.add(event);
+	}
+
+	public void addAll(Hints other) {
+		other.ready.forEach(this::addReady);
+		addScheduled(other.scheduled);
+		this.events.addAll(other.events);
+	}
+
+	public Map<String, Position> ready() {
+		return Collections.unmodifiableMap(this.ready);
+	}
+
+	public @Nullable Instant scheduled() {
+		return this.scheduled;
+	}
+
+	public boolean has(Event event) {
+		return this.events.contains(event);
+	}
+
+	public boolean isEmpty() {
+		return this.ready.isEmpty() && this.scheduled == null && this.events.isEmpty();
+	}
+
+	/**
+	 * A change whose details its subscribers read from the tables.
+	 */
+	public enum Event {
+
+		RUNNING_JOB_CANCELLED, SCHEDULE_CHANGED,
+
+		/**
+		 * A parent has ended, or a job or group has begun to wait for one.
+		 */
+		RECHECK,
+
+		/**
+		 * Anything may have become ready.
+		 */
+		POLL
+
+	}
+
+}

@@ -1,0 +1,75 @@
+package io.pgbroker.store;
+
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+
+import io.pgbroker.Job;
+import io.pgbroker.JobError;
+import io.pgbroker.JobPayload;
+import io.pgbroker.JobState;
+
+/**
+ * Finds, cancels and retries jobs. Each change adds to the given hints, which are to be
+ * published once it has committed.
+ */
+public final class JobStore {
+
+	private final Sql sql;
+
+	public JobStore(Sql sql) {
+		this.sql = sql;
+	}
+
+	public Optional<Job> find(long id) {
+		return this.sql
+			.query("""
+					SELECT id, type, state, attempt, priority, key, headers, payload, enqueued_at, run_at, finished_at, errors
+					FROM pgbroker.find(?)""",
+					(row, index) -> job(row), id)
+			.stream()
+			.findFirst();
+	}
+
+	private static Job job(ResultSet row) throws SQLException {
+		String errors = row.getString(12);
+		return new Job(row.getLong(1), row.getString(2), JobState.valueOf(row.getString(3)), row.getInt(4),
+				row.getInt(5), row.getString(6), Columns.headers(row.getString(7)), new JobPayload(row.getBytes(8)),
+				Columns.instant(row, 9), Columns.instant(row, 10), Columns.optionalInstant(row, 11),
+				(errors != null) ? List.of(Columns.JSON.readValue(errors, JobError[].class)) : List.of());
+	}
+
+	public Optional<JobState> state(long id) {
+		return this.sql.queryOne("SELECT (SELECT state FROM pgbroker.find(?))",
+				(row, index) -> Optional.ofNullable(row.getString(1)).map(JobState::valueOf), id);
+	}
+
+	public Optional<byte[]> result(long id) {
+		return this.sql.query("SELECT value FROM pgbroker.result WHERE job_id = ?", (row, index) -> row.getBytes(1), id)
+			.stream()
+			.findFirst();
+	}
+
+	public boolean cancel(long id, Hints hints) {
+		return this.sql.queryOne("SELECT pgbroker.cancel(?)", (row, index) -> {
+			boolean wasRunning = row.getBoolean(1);
+			hints.add(Hints.Event.RECHECK);
+			if (wasRunning) {
+				hints.add(Hints.Event.RUNNING_JOB_CANCELLED);
+			}
+			return !row.wasNull();
+		}, id);
+	}
+
+	public boolean retry(long id, Hints hints) {
+		return this.sql.queryOne("SELECT pgbroker.retry(?)", (row, index) -> {
+			Instant due = Columns.optionalInstant(row, 1);
+			hints.addScheduled(due);
+			hints.add(Hints.Event.RECHECK);
+			return due != null;
+		}, id);
+	}
+
+}

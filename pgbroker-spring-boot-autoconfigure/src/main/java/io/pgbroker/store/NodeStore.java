@@ -1,0 +1,61 @@
+package io.pgbroker.store;
+
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Map;
+import java.util.UUID;
+
+/**
+ * What a node does on its own session.
+ */
+public final class NodeStore {
+
+	private final Sql sql;
+
+	private final UUID node;
+
+	public NodeStore(Sql sql, UUID node) {
+		this.sql = sql;
+		this.node = node;
+	}
+
+	public int backendPid() {
+		return this.sql.queryOne("SELECT pg_catalog.pg_backend_pid()", (row, index) -> row.getInt(1));
+	}
+
+	public void renew(boolean newSession, String name, Duration lease, Collection<String> types,
+			Collection<Long> declarations, Map<String, Limits> limits) {
+		this.sql.execute("SELECT pgbroker.renew(?, ?, ?, ?::interval, ?::text[], ?, ?::jsonb)", this.node, newSession,
+				name, lease.toString(), types.toArray(String[]::new), declarations.toArray(Long[]::new),
+				Limits.json(limits));
+	}
+
+	public boolean exists() {
+		return !this.sql.query("SELECT FROM pgbroker.node WHERE id = ?", (row, index) -> index, this.node).isEmpty();
+	}
+
+	/**
+	 * Take the session lock whose release tells others that this node is gone.
+	 */
+	public void attach() {
+		this.sql.execute("SELECT pgbroker.attach(?)", this.node);
+	}
+
+	public boolean ownQueue(String queue) {
+		return this.sql.queryOne("SELECT pgbroker.own_queue(?, ?)", (row, index) -> row.getBoolean(1), this.node,
+				queue);
+	}
+
+	/**
+	 * Give up an exclusive queue.
+	 * @param locked whether this session holds its lock
+	 */
+	public void releaseQueue(String queue, boolean locked) {
+		this.sql.execute("SELECT pgbroker.release_queue(?, ?, ?)", this.node, queue, locked);
+	}
+
+	public void leave() {
+		this.sql.execute("DELETE FROM pgbroker.node WHERE id = ?", this.node);
+	}
+
+}

@@ -1,0 +1,35 @@
+package io.pgbroker.store;
+
+import java.time.Instant;
+
+/**
+ * A place in the line of one type's ready jobs: higher priority first, then the longest
+ * due.
+ *
+ * @param rank {@code ~priority}
+ */
+public record Position(int rank, Instant runAt, long id) implements Comparable<Position> {
+
+	/**
+	 * Before every job.
+	 */
+	public static final Position HEAD = new Position(Integer.MIN_VALUE, Instant.EPOCH, 0);
+
+	public Position next() {
+		return new Position(this.rank, this.runAt, this.id + 1);
+	}
+
+	public static Position first(Position one, Position other) {
+		return (one.compareTo(other) <= 0) ? one : other;
+	}
+
+	@Override
+	public int compareTo(Position other) {
+		if (this.rank != other.rank) {
+			return Integer.compare(this.rank, other.rank);
+		}
+		int byTime = this.runAt.compareTo(other.runAt);
+		return (byTime != 0) ? byTime : Long.compare(this.id, other.id);
+	}
+
+}

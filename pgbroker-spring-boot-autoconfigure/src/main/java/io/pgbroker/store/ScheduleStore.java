@@ -1,0 +1,102 @@
+package io.pgbroker.store;
+
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+
+import org.jspecify.annotations.Nullable;
+
+import io.pgbroker.EnqueuedJob;
+import io.pgbroker.JobPayload;
+import io.pgbroker.MisfirePolicy;
+import io.pgbroker.OverlapPolicy;
+
+/**
+ * Stores, changes and reads schedules.
+ */
+public final class ScheduleStore {
+
+	private final Sql sql;
+
+	public ScheduleStore(Sql sql) {
+		this.sql = sql;
+	}
+
+	/**
+	 * Return whether it was stored, which it never is over a declared one.
+	 */
+	public boolean put(NewSchedule schedule, boolean replace) {
+		return this.sql.queryOne("SELECT pgbroker.put_schedule(?::jsonb, NULL, ?)", (row, index) -> row.getBoolean(1),
+				schedule.definition(), replace);
+	}
+
+	/**
+	 * Register definitions, and return the ids by which a node declares them.
+	 */
+	public List<Long> declare(List<NewSchedule> schedules) {
+		return this.sql.query("SELECT pgbroker.declare_schedules(?::jsonb[])", (row, index) -> row.getLong(1),
+				(Object) Columns.texts(schedules, NewSchedule::definition));
+	}
+
+	public boolean setPaused(String name, boolean paused) {
+		return !this.sql.query("""
+				UPDATE pgbroker.schedule
+				SET paused = ?, planned = planned AND NOT paused,
+				    next_at = CASE WHEN paused THEN pgbroker.now() ELSE next_at END
+				WHERE name = ? RETURNING name""", (row, index) -> index, paused, name).isEmpty();
+	}
+
+	/**
+	 * Return whether it was deleted, which a declared one is not.
+	 */
+	public boolean delete(String name) {
+		return !this.sql
+			.query("""
+					DELETE FROM pgbroker.schedule
+					WHERE name = ? AND (declaration IS NULL OR NOT pgbroker.is_declared(name)) RETURNING name""",
+					(row, index) -> index, name)
+			.isEmpty();
+	}
+
+	public Optional<EnqueuedJob> trigger(String name, Hints hints) {
+		return this.sql.query("SELECT type, rank, run_at, id FROM pgbroker.trigger_schedule(?)", (row, index) -> {
+			Columns.addHint(row, hints);
+			return new EnqueuedJob(row.getLong(4), true);
+		}, name).stream().findFirst();
+	}
+
+	public Optional<Row> find(String name) {
+		return select(name, true, 1).stream().filter((row) -> row.name().equals(name)).findFirst();
+	}
+
+	public List<Row> list(String after, int limit) {
+		return select(after, false, limit);
+	}
+
+	private List<Row> select(String from, boolean inclusive, int limit) {
+		return this.sql.query("""
+				SELECT name, cron, zone, rate_millis, type, payload, misfire, overlap, declaration IS NOT NULL, paused,
+				       declaration IS NOT NULL AND name NOT IN (SELECT name FROM pgbroker.live_declarations()),
+				       next_at, last_at, missed, overlapped, planned
+				FROM pgbroker.schedule WHERE name >= ? AND (? OR name <> ?) ORDER BY name LIMIT ?""",
+				(row, index) -> row(row), from, inclusive, from, limit);
+	}
+
+	private static Row row(ResultSet row) throws SQLException {
+		return new Row(row.getString(1), Timing.read(row, 2), row.getString(5), new JobPayload(row.getBytes(6)),
+				MisfirePolicy.valueOf(row.getString(7)), OverlapPolicy.valueOf(row.getString(8)), row.getBoolean(9),
+				row.getBoolean(10), row.getBoolean(11), Columns.instant(row, 12), Columns.optionalInstant(row, 13),
+				row.getLong(14), row.getLong(15), row.getBoolean(16));
+	}
+
+	/**
+	 * A stored schedule.
+	 */
+	public record Row(String name, Timing timing, String type, JobPayload payload, MisfirePolicy misfire,
+			OverlapPolicy overlap, boolean declared, boolean paused, boolean undeclared, Instant nextAt,
+			@Nullable Instant lastAt, long missed, long overlapped, boolean planned) {
+	}
+
+}

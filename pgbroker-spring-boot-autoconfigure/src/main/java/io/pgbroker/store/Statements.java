@@ -1,0 +1,82 @@
+package io.pgbroker.store;
+
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+
+import javax.sql.DataSource;
+
+import org.jspecify.annotations.Nullable;
+
+import org.springframework.dao.DataAccessException;
+import org.springframework.jdbc.UncategorizedSQLException;
+import org.springframework.jdbc.core.RowMapper;
+import org.springframework.jdbc.core.RowMapperResultSetExtractor;
+import org.springframework.jdbc.datasource.DataSourceUtils;
+import org.springframework.jdbc.support.SQLExceptionSubclassTranslator;
+import org.springframework.jdbc.support.SQLExceptionTranslator;
+
+/**
+ * The JDBC behind {@link Sql}.
+ */
+final class Statements {
+
+	static final String BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED";
+
+	private static final SQLExceptionTranslator TRANSLATOR = new SQLExceptionSubclassTranslator();
+
+	private final String schema;
+
+	private final Map<String, String> plain = new ConcurrentHashMap<>();
+
+	private final Map<String, String> selfCommitting = new ConcurrentHashMap<>();
+
+	Statements(String schema) {
+		this.schema = schema;
+	}
+
+	String plain(String sql) {
+		return this.plain.computeIfAbsent(sql, (text) -> text.replace("pgbroker.", '"' + this.schema + "\"."));
+	}
+
+	/**
+	 * The statement with its own transaction around it. The driver sends all three
+	 * together, which costs one round trip, leaves no state on the session, and gives a
+	 * node no chance to freeze while it holds locks.
+	 */
+	String selfCommitting(String sql) {
+		return this.selfCommitting.computeIfAbsent(sql, (text) -> BEGIN + ";\n" + plain(text) + ";\nCOMMIT");
+	}
+
+	/**
+	 * Return the rows of the last statement in the text that gives any.
+	 * @param timedBy the data source whose Spring transaction may have a time-out
+	 */
+	static <T> List<T> query(Connection connection, @Nullable DataSource timedBy, String sql, RowMapper<T> mapper,
+			Object[] args) throws SQLException {
+		try (PreparedStatement statement = connection.prepareStatement(sql)) {
+			DataSourceUtils.applyTransactionTimeout(statement, timedBy);
+			for (int i = 0; i < args.length; i++) {
+				statement.setObject(i + 1, args[i]);
+			}
+			ResultSet last = null;
+			boolean hasRows = statement.execute();
+			while (hasRows || statement.getUpdateCount() != -1) {
+				last = hasRows ? statement.getResultSet() : last;
+				hasRows = statement.getMoreResults(PreparedStatement.KEEP_CURRENT_RESULT);
+			}
+			return (last != null) ? new RowMapperResultSetExtractor<>(mapper).extractData(last) : List.of();
+		}
+	}
+
+	static DataAccessException translate(@Nullable String sql, SQLException ex) {
+		return Objects.requireNonNullElseGet(TRANSLATOR.translate("pgbroker", sql, ex),
+				() -> new UncategorizedSQLException("pgbroker", sql, ex));
+	}
+
+}

@@ -1,0 +1,49 @@
+package io.pgbroker.store;
+
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * What a handler reads and notes about its own job: parents, group and steps.
+ */
+public final class WorkflowStore {
+
+	private final Sql sql;
+
+	public WorkflowStore(Sql sql) {
+		this.sql = sql;
+	}
+
+	public List<Long> parents(long id) {
+		return this.sql.query(
+				"SELECT DISTINCT parent_id FROM pgbroker.dependency WHERE child_id = ? ORDER BY parent_id",
+				(row, index) -> row.getLong(1), id);
+	}
+
+	public Optional<Long> group(long id) {
+		return this.sql
+			.query("SELECT group_id FROM pgbroker.group_member WHERE job_id = ?", (row, index) -> row.getLong(1), id)
+			.stream()
+			.findFirst();
+	}
+
+	/**
+	 * Return a finished step's result, which has no bytes if it was {@code null}.
+	 */
+	public Optional<byte[]> step(long id, String name) {
+		return this.sql
+			.query("SELECT coalesce(value, '') FROM pgbroker.step WHERE job_id = ? AND name = ?",
+					(row, index) -> row.getBytes(1), id, name)
+			.stream()
+			.findFirst();
+	}
+
+	/**
+	 * Return whether the run is still current.
+	 */
+	public boolean finishStep(Run run, String name, byte[] result) {
+		return this.sql.queryOne("SELECT pgbroker.finish_step(?, ?, ?, ?)", (row, index) -> row.getBoolean(1), run.id(),
+				run.token(), name, result);
+	}
+
+}

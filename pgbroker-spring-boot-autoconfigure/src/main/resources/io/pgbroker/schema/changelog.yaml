@@ -1,0 +1,29 @@
+# ${schema} is the quoted name of the schema, which must exist.
+databaseChangeLog:
+  - changeSet:
+      id: tables-1
+      author: pgbroker
+      changes:
+        - sqlFile: { path: tables-1.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
+        - sqlFile: { path: schedules-1.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
+        - sqlFile: { path: workflows-1.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
+        - sqlFile: { path: limits-1.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
+  - changeSet:
+      id: functions
+      author: pgbroker
+      runOnChange: true
+      changes:
+        - sqlFile: { path: functions/clock.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
+        - sqlFile: { path: functions/job.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
+        - sqlFile: { path: functions/place.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
+        - sqlFile: { path: functions/claim.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
+        - sqlFile: { path: functions/outcome.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
+        - sqlFile: { path: functions/node.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
+        - sqlFile: { path: functions/key.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
+        - sqlFile: { path: functions/dependency.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
+        - sqlFile: { path: functions/group.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
+        - sqlFile: { path: functions/gate.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
+        - sqlFile: { path: functions/upkeep.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
+        - sqlFile: { path: functions/schedule.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
+        - sqlFile: { path: functions/firing.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
+        - sqlFile: { path: functions/plans.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }

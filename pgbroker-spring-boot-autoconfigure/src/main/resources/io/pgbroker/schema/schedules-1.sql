@@ -1,0 +1,60 @@
+CREATE TABLE ${schema}.schedule (
+    name           text COLLATE "C" PRIMARY KEY,
+    cron           text,
+    zone           text,
+    rate_millis    bigint,
+    misfire        text NOT NULL DEFAULT 'FIRE_ONCE',
+    catch_up_limit integer NOT NULL DEFAULT 100,
+    overlap        text NOT NULL DEFAULT 'SKIP',
+    jitter_millis  bigint NOT NULL DEFAULT 0,
+    type           text COLLATE "C" NOT NULL,
+    payload        bytea NOT NULL DEFAULT '{}',
+    priority       integer NOT NULL DEFAULT 0,
+    key            text COLLATE "C",
+    headers        json,
+    declaration    bigint,
+    paused         boolean NOT NULL DEFAULT false,
+    dormant        boolean NOT NULL DEFAULT false,
+    planned        boolean NOT NULL DEFAULT false,
+    next_at        timestamptz NOT NULL DEFAULT now(),
+    last_at        timestamptz,
+    missed         bigint NOT NULL DEFAULT 0,
+    overlapped     bigint NOT NULL DEFAULT 0,
+    -- Many schedules fire in one statement, so nothing in one row may be able to fail it.
+    CONSTRAINT schedule_timing CHECK (
+        CASE WHEN rate_millis IS NULL THEN cron IS NOT NULL AND zone IS NOT NULL
+             ELSE cron IS NULL AND rate_millis BETWEEN 100 AND 3153600000000 END),
+    CONSTRAINT schedule_policies CHECK (
+        misfire IN ('FIRE_ONCE', 'SKIP', 'CATCH_UP') AND overlap IN ('SKIP', 'ALLOW')
+        AND catch_up_limit BETWEEN 1 AND 1000 AND jitter_millis BETWEEN 0 AND 3153600000000),
+    CONSTRAINT schedule_sizes CHECK (
+        length(name) <= 128 AND length(type) <= 128 AND octet_length(payload) <= 65536),
+    CONSTRAINT schedule_next_at CHECK (next_at BETWEEN to_timestamp(0) AND to_timestamp(200000000000))
+);
+CREATE INDEX schedule_due ON ${schema}.schedule (next_at, name) WHERE NOT paused AND NOT dormant;
+CREATE INDEX schedule_declared ON ${schema}.schedule (declaration) WHERE declaration IS NOT NULL;
+COMMENT ON TABLE ${schema}.schedule IS 'When to enqueue which job.';
+COMMENT ON COLUMN ${schema}.schedule.declaration IS 'The declaration in force, or null for a schedule that was created at run time.';
+COMMENT ON COLUMN ${schema}.schedule.dormant IS 'No live node declares it. The row stays, since its application may only be down.';
+COMMENT ON COLUMN ${schema}.schedule.planned IS 'Whether next_at is a firing. After a change it is the instant to look on from, until a node has done that.';
+COMMENT ON COLUMN ${schema}.schedule.next_at IS 'The next firing.';
+COMMENT ON COLUMN ${schema}.schedule.last_at IS 'The firing that the overlap policy looks at.';
+COMMENT ON COLUMN ${schema}.schedule.missed IS 'Firings that the misfire policy left out.';
+COMMENT ON COLUMN ${schema}.schedule.overlapped IS 'Firings that the overlap policy left out.';
+
+CREATE TABLE ${schema}.schedule_declaration (
+    id         bigint PRIMARY KEY,
+    first_seen timestamptz NOT NULL,
+    name       text COLLATE "C" NOT NULL,
+    definition jsonb NOT NULL
+);
+COMMENT ON TABLE ${schema}.schedule_declaration IS 'Each definition that a node has ever declared. Of those that live nodes declare, the last to appear is in force.';
+COMMENT ON COLUMN ${schema}.schedule_declaration.id IS 'A hash of the definition.';
+
+CREATE TABLE ${schema}.firing (
+    at       timestamptz NOT NULL,
+    job_id   bigint NOT NULL,
+    schedule text COLLATE "C" NOT NULL,
+    PRIMARY KEY (at, schedule)
+);
+COMMENT ON TABLE ${schema}.firing IS 'Recent firings and their jobs. The key makes sure that none happens twice.';

@@ -1,0 +1,151 @@
+CREATE TABLE ${schema}.schema_version (
+    version          integer PRIMARY KEY,
+    compatible_since integer NOT NULL
+);
+COMMENT ON TABLE ${schema}.schema_version IS 'One row for each migration that was applied.';
+COMMENT ON COLUMN ${schema}.schema_version.compatible_since IS 'Nodes built for this version or a later one can use the schema.';
+INSERT INTO ${schema}.schema_version VALUES (1, 1);
+
+-- Ids rise in the order of the calls only while each session caches one.
+CREATE SEQUENCE ${schema}.job_id CACHE 1;
+
+CREATE TABLE ${schema}.job (
+    id            bigint PRIMARY KEY,
+    enqueued_at   timestamptz NOT NULL,
+    scheduled_for timestamptz NOT NULL,
+    run_at        timestamptz NOT NULL,
+    priority      integer NOT NULL,
+    token         integer NOT NULL DEFAULT 0,
+    attempt       integer NOT NULL DEFAULT 0,
+    rescues       integer NOT NULL DEFAULT 0,
+    type          text COLLATE "C" NOT NULL,
+    payload       bytea NOT NULL,
+    key           text COLLATE "C",
+    headers       json,
+    errors        jsonb,
+    unique_key    text COLLATE "C",
+    started_at    timestamptz,
+    crash_delay   interval,
+    on_failure    text
+);
+COMMENT ON TABLE ${schema}.job IS 'Every job that has not succeeded or been cancelled. It has a row in ready, scheduled, blocked, held or failed, or else it is running.';
+COMMENT ON COLUMN ${schema}.job.scheduled_for IS 'When it was first meant to run.';
+COMMENT ON COLUMN ${schema}.job.run_at IS 'When it is, or last was, due: its place among the jobs of its priority.';
+COMMENT ON COLUMN ${schema}.job.token IS 'Rises whenever the job goes back to wait. An outcome counts only if it names the current token.';
+COMMENT ON COLUMN ${schema}.job.attempt IS 'Attempts that have failed.';
+COMMENT ON COLUMN ${schema}.job.rescues IS 'Nodes that died holding this job since a handler last reported on it.';
+COMMENT ON COLUMN ${schema}.job.errors IS 'The errors of the latest 25 failed attempts, oldest first.';
+COMMENT ON COLUMN ${schema}.job.started_at IS 'Set while a job that is suspected of killing nodes runs. Only then does a crash cost an attempt.';
+COMMENT ON COLUMN ${schema}.job.crash_delay IS 'With started_at: the wait after a crash, or null if a crash fails the job.';
+COMMENT ON COLUMN ${schema}.job.on_failure IS 'With started_at: the type of job to enqueue if a crash fails this one.';
+
+CREATE TABLE ${schema}.ready (
+    run_at timestamptz NOT NULL,
+    id     bigint NOT NULL,
+    rank   integer NOT NULL,
+    token  integer NOT NULL,
+    type   text COLLATE "C" NOT NULL,
+    PRIMARY KEY (type, rank, run_at, id)
+);
+COMMENT ON TABLE ${schema}.ready IS 'Jobs that a worker may claim, in the order in which they run.';
+COMMENT ON COLUMN ${schema}.ready.rank IS '~priority, so that one ascending row comparison gives the order.';
+
+CREATE TABLE ${schema}.scheduled (
+    run_at timestamptz NOT NULL,
+    id     bigint NOT NULL,
+    rank   integer NOT NULL,
+    token  integer NOT NULL,
+    type   text COLLATE "C" NOT NULL,
+    PRIMARY KEY (run_at, id)
+);
+COMMENT ON TABLE ${schema}.scheduled IS 'Jobs that move to ready when their time comes. Until then they cost a claim nothing.';
+
+CREATE TABLE ${schema}.failed (
+    id        bigint PRIMARY KEY,
+    failed_at timestamptz NOT NULL
+);
+COMMENT ON TABLE ${schema}.failed IS 'Jobs that wait for someone to retry or cancel them.';
+
+CREATE TABLE ${schema}.node (
+    id           uuid PRIMARY KEY,
+    renewed_at   timestamptz NOT NULL,
+    connected_at timestamptz NOT NULL,
+    steady_since timestamptz NOT NULL,
+    lease        interval NOT NULL,
+    name         text NOT NULL,
+    types        text[] NOT NULL,
+    declarations bigint[] NOT NULL,
+    limits       jsonb NOT NULL
+);
+COMMENT ON TABLE ${schema}.node IS 'Worker nodes. The leases of a node that has no row here are rescued.';
+COMMENT ON COLUMN ${schema}.node.connected_at IS 'When its session began: since when it knows that others could connect too.';
+COMMENT ON COLUMN ${schema}.node.steady_since IS 'Since when its heartbeats have had no long gap: the time for which it knows that others could renew too.';
+COMMENT ON COLUMN ${schema}.node.types IS 'The job types that it has handlers for.';
+COMMENT ON COLUMN ${schema}.node.limits IS 'The limits on its handlers, by type.';
+COMMENT ON COLUMN ${schema}.node.declarations IS 'The schedules that it declares, as ids in schedule_declaration.';
+
+CREATE UNLOGGED TABLE ${schema}.node_session (
+    node_id           uuid PRIMARY KEY REFERENCES ${schema}.node ON DELETE CASCADE,
+    server_started_at timestamptz NOT NULL
+);
+COMMENT ON TABLE ${schema}.node_session IS 'Nodes that took their session lock. Unlogged, so that a crash or failover, which drops the locks, drops these rows too.';
+
+CREATE TABLE ${schema}.queue_owner (
+    queue   text PRIMARY KEY,
+    node_id uuid NOT NULL REFERENCES ${schema}.node ON DELETE CASCADE
+);
+COMMENT ON TABLE ${schema}.queue_owner IS 'Who works each exclusive queue. The row outlasts the session lock until its node has drained or is declared dead.';
+
+CREATE TABLE ${schema}.lease (
+    node_id uuid NOT NULL,
+    number  bigint NOT NULL,
+    job_ids bigint[] NOT NULL,
+    tokens  integer[] NOT NULL,
+    PRIMARY KEY (node_id, number)
+);
+COMMENT ON TABLE ${schema}.lease IS 'One row for each claim. It still lists jobs that have moved on; their tokens tell.';
+COMMENT ON COLUMN ${schema}.lease.number IS 'Counted by the node, so that it can recognise a claim whose reply it never got.';
+ALTER TABLE ${schema}.lease ALTER job_ids SET STORAGE EXTERNAL, ALTER tokens SET STORAGE EXTERNAL;
+
+CREATE TABLE ${schema}.history_slot (
+    slot      smallint PRIMARY KEY,
+    opened_at timestamptz,
+    closed_at timestamptz
+);
+COMMENT ON TABLE ${schema}.history_slot IS 'The ring of history partitions. One is open, some are closed, and those never opened are empty.';
+
+CREATE TABLE ${schema}.history (
+    id          bigint NOT NULL,
+    enqueued_at timestamptz NOT NULL,
+    run_at      timestamptz NOT NULL,
+    finished_at timestamptz NOT NULL,
+    priority    integer NOT NULL,
+    attempt     integer NOT NULL,
+    slot        smallint NOT NULL,
+    cancelled   boolean NOT NULL,
+    type        text COLLATE "C" NOT NULL,
+    payload     bytea NOT NULL,
+    key         text COLLATE "C",
+    headers     json,
+    errors      jsonb,
+    PRIMARY KEY (id, slot)
+) PARTITION BY LIST (slot);
+COMMENT ON TABLE ${schema}.history IS 'Jobs that succeeded or were cancelled, until their partition is truncated.';
+
+DO $$
+DECLARE
+    busy text;
+BEGIN
+    FOR slot IN 0..7 LOOP
+        EXECUTE format('CREATE TABLE ${schema}.history_%s PARTITION OF ${schema}.history FOR VALUES IN (%s)', slot, slot);
+        INSERT INTO ${schema}.history_slot VALUES (slot, CASE WHEN slot = 0 THEN clock_timestamp() END);
+    END LOOP;
+
+    -- Nearly every row of these tables dies young. Vacuum them early, and never
+    -- truncate them, which takes an exclusive lock.
+    FOREACH busy IN ARRAY ARRAY['job', 'ready', 'scheduled', 'lease'] LOOP
+        EXECUTE format('ALTER TABLE ${schema}.%I SET (
+            autovacuum_vacuum_scale_factor = 0.02, autovacuum_vacuum_threshold = 1000,
+            autovacuum_vacuum_cost_limit = 2000, vacuum_truncate = off, toast.vacuum_truncate = off)', busy);
+    END LOOP;
+END $$;

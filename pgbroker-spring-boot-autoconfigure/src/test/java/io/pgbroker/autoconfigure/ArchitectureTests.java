@@ -1,0 +1,90 @@
+package io.pgbroker.autoconfigure;
+
+import java.util.List;
+import java.util.stream.Stream;
+
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import org.jspecify.annotations.NullMarked;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static org.assertj.core.api.Assertions.assertThat;
+
+class ArchitectureTests {
+
+	private static final String ROOT = "io.pgbroker";
+
+	/**
+	 * A package may use only those in the rows above its own.
+	 */
+	private static final List<List<String>> ROWS = List.of(List.of(ROOT), packages("store", "schema"),
+			packages("cluster"), packages("enqueue"), packages("listener"),
+			packages("cron", "maintenance", "outbox", "admin"), packages("actuate", "dashboard", "test"),
+			packages("autoconfigure"));
+
+	private static final JavaClasses MAIN = new ClassFileImporter()
+		.withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
+		.importPackages(ROOT);
+
+	@Test
+	void everyPackageHasARow() {
+		classes().should().resideInAnyPackage(fromRow(0).toArray(String[]::new)).check(MAIN);
+	}
+
+	@Test
+	void packagesUseOnlyThoseInTheRowsAbove() {
+		for (int row = 0; row < ROWS.size(); row++) {
+			for (String name : ROWS.get(row)) {
+				noClasses().that()
+					.resideInAPackage(name)
+					.should()
+					.dependOnClassesThat()
+					.resideInAnyPackage(fromRow(row).filter((other) -> !other.equals(name)).toArray(String[]::new))
+					.allowEmptyShould(true)
+					.check(MAIN);
+			}
+		}
+	}
+
+	@Test
+	void publicApiUsesNoSql() {
+		noClasses().that()
+			.resideInAPackage(ROOT)
+			.should()
+			.dependOnClassesThat()
+			.resideInAnyPackage("java.sql..", "javax.sql..", "org.postgresql..", "org.springframework.jdbc..")
+			.check(MAIN);
+	}
+
+	@ParameterizedTest
+	@CsvSource({ "schema, liquibase..", "autoconfigure, org.springframework.boot..", "outbox, ..kafka.." })
+	void libraryHasOneUser(String user, String library) {
+		noClasses().that()
+			.resideOutsideOfPackage(ROOT + "." + user + "..")
+			.should()
+			.dependOnClassesThat()
+			.resideInAPackage(library)
+			.check(MAIN);
+	}
+
+	@Test
+	void everyPackageIsNullMarked() {
+		assertThat(MAIN.stream().map(JavaClass::getPackage).distinct()).isNotEmpty()
+			.allSatisfy((it) -> assertThat(it.isAnnotatedWith(NullMarked.class)).as(it.getName()).isTrue());
+	}
+
+	private static List<String> packages(String... names) {
+		return Stream.of(names).map((name) -> ROOT + "." + name + "..").toList();
+	}
+
+	private static Stream<String> fromRow(int row) {
+		return ROWS.stream().skip(row).flatMap(List::stream);
+	}
+
+}

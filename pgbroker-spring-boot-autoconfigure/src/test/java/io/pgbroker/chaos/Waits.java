@@ -1,0 +1,52 @@
+package io.pgbroker.chaos;
+
+import java.time.Duration;
+import java.util.function.BooleanSupplier;
+
+/**
+ * Waiting, with limits that a loaded machine does not reach.
+ */
+final class Waits {
+
+	static final Duration LIMIT = Duration.ofSeconds(90);
+
+	private static final int POLL_MILLIS = 25;
+
+	private Waits() {
+	}
+
+	static void until(String what, BooleanSupplier condition) {
+		if (!within(LIMIT, condition)) {
+			throw new AssertionError("Waited " + LIMIT.toSeconds() + " s in vain until " + what);
+		}
+	}
+
+	/**
+	 * Return whether the condition came true in time.
+	 */
+	static boolean within(Duration limit, BooleanSupplier condition) {
+		long start = System.nanoTime();
+		while (!condition.getAsBoolean()) {
+			if (since(start).compareTo(limit) > 0) {
+				return false;
+			}
+			sleep(POLL_MILLIS);
+		}
+		return true;
+	}
+
+	static Duration since(long nanoTime) {
+		return Duration.ofNanos(System.nanoTime() - nanoTime);
+	}
+
+	static void sleep(long millis) {
+		try {
+			Thread.sleep(millis);
+		}
+		catch (InterruptedException ex) {
+			Thread.currentThread().interrupt();
+			throw new IllegalStateException("Interrupted", ex);
+		}
+	}
+
+}

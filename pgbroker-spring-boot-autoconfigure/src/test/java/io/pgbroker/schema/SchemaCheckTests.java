@@ -1,0 +1,143 @@
+package io.pgbroker.schema;
+
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+import io.pgbroker.InvalidSetupException;
+import io.pgbroker.JobState;
+import io.pgbroker.fixture.TestCluster;
+import io.pgbroker.fixture.TestDatabase;
+import io.pgbroker.fixture.TestNode;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+
+class SchemaCheckTests {
+
+	@RegisterExtension
+	final TestCluster cluster = new TestCluster();
+
+	@ParameterizedTest
+	@CsvSource(delimiter = '|', quoteCharacter = '`',
+			textBlock = """
+					DROP TABLE failed                                 | table failed is missing
+					ALTER TABLE ready SET UNLOGGED                    | table ready should be [logged] but is [unlogged]
+					ALTER TABLE history DETACH PARTITION history_3    | table history_3 should be
+					ALTER TABLE job DROP headers                      | column job.headers is missing
+					ALTER TABLE job ADD extra int NOT NULL            | column job.extra is not expected
+					ALTER TABLE job ALTER key TYPE varchar(9)         | column job.key should be [text] but is [character varying(9)]
+					ALTER TABLE job ALTER payload DROP NOT NULL       | column job.payload should be [bytea not null] but is [bytea]
+					ALTER TABLE job ALTER token SET DEFAULT 1         | but is [integer not null default 1]
+					ALTER TABLE ready DROP CONSTRAINT ready_pkey      | constraint ready.ready_pkey is missing
+					ALTER TABLE job ADD UNIQUE (key)                  | constraint job.job_key_key is not expected
+					CREATE UNIQUE INDEX one_per_key ON job (key)      | index job.one_per_key is not expected
+					ALTER SEQUENCE job_id CACHE 20                    | sequence job_id should be
+					DROP FUNCTION retry                               | function retry(bigint) is missing
+					ALTER FUNCTION claim RESET ALL                    | function claim(
+					CREATE OR REPLACE FUNCTION pgbroker.now() RETURNS timestamptz LANGUAGE sql AS 'SELECT pg_catalog.now()' | function now() should be
+					CREATE POLICY hide ON job USING (false)           | policy job.hide is not expected
+					ALTER TABLE job ENABLE ROW LEVEL SECURITY         | but is [logged with row-level security]
+					""")
+	void differenceIsNamed(String change, String difference) {
+		change(change);
+		assertRefused(MigrationMode.MIGRATE, difference, "Undo these changes");
+	}
+
+	@Test
+	void everyDifferenceIsNamedAtOnce() {
+		change("ALTER TABLE job DROP headers; DROP FUNCTION retry");
+		assertRefused(MigrationMode.VALIDATE, "in 2 place(s)", "job.headers", "retry(bigint)");
+	}
+
+	@Test
+	void otherTablesFunctionsAndPlainIndexesAreNoConcern() {
+		change("""
+				CREATE TABLE orders (id int PRIMARY KEY);
+				CREATE UNIQUE INDEX ON orders (id);
+				CREATE FUNCTION answer() RETURNS int LANGUAGE sql AS 'SELECT 42';
+				CREATE INDEX ON job (key)""");
+		install(MigrationMode.VALIDATE);
+	}
+
+	@Test
+	void newerSchemaThatIsDeclaredCompatibleIsUsedAsItIs() {
+		change("ALTER TABLE job ADD note text; ALTER FUNCTION claim SET work_mem = '8MB'");
+		declareVersion(SchemaCheck.VERSION + 1, SchemaCheck.VERSION);
+		DdlLog ddl = DdlLog.of(this.cluster.database());
+		TestNode node = this.cluster.worker();
+		node.awaitState(node.enqueue("plain"), JobState.SUCCEEDED);
+		assertThat(ddl.count()).isZero();
+	}
+
+	@Test
+	void newerSchemaMustStillHaveEverything() {
+		change("DROP FUNCTION retry");
+		declareVersion(SchemaCheck.VERSION + 1, SchemaCheck.VERSION);
+		assertRefused(MigrationMode.MIGRATE, "function retry(bigint) is missing");
+	}
+
+	@Test
+	void newerSchemaThatIsNotCompatibleIsRefused() {
+		declareVersion(99, SchemaCheck.VERSION + 1);
+		assertRefused(MigrationMode.MIGRATE, "has version 99", "Upgrade pgbroker");
+	}
+
+	@ParameterizedTest
+	@CsvSource({ "DROP TABLE schema_version", "DELETE FROM schema_version" })
+	void lostVersionIsNamedRatherThanTakenForAnEmptyDatabase(String change) {
+		change(change);
+		assertRefused(MigrationMode.MIGRATE, "schema_version", "Restore");
+	}
+
+	@Test
+	void modeNoneTrustsTheSchema() {
+		change("ALTER TABLE job ADD note text");
+		TestNode node = this.cluster.worker("pgbroker.migration.mode=none");
+		node.awaitState(node.enqueue("plain"), JobState.SUCCEEDED);
+	}
+
+	@ParameterizedTest
+	@ValueSource(strings = { "migrate", "validate" })
+	void startOnAnUpToDateSchemaRunsNoDdlAndWaitsForNoProducer(String mode) {
+		TestDatabase database = this.cluster.database();
+		DdlLog ddl = DdlLog.of(database);
+		// Turns a wait for the producer into a failure.
+		database.jdbc().execute("ALTER DATABASE " + database.name() + " SET lock_timeout = '10s'");
+		TestNode producer = this.cluster.producer();
+		long cancelled = producer.enqueue("unhandled");
+		producer.transactions().executeWithoutResult((status) -> {
+			producer.enqueue("plain");
+			producer.enqueue(TestNode.request("plain").delay(Duration.ofHours(1)));
+			producer.jobs().cancel(cancelled);
+			assertThat(CompletableFuture.runAsync(() -> {
+				TestNode node = this.cluster.worker("pgbroker.migration.mode=" + mode);
+				node.awaitState(node.enqueue("plain"), JobState.SUCCEEDED);
+			})).succeedsWithin(Duration.ofMinutes(1));
+		});
+		assertThat(ddl.count()).isZero();
+	}
+
+	private void change(String sql) {
+		this.cluster.database().jdbc().execute("SET search_path = pgbroker; " + sql);
+	}
+
+	private void declareVersion(int version, int compatibleSince) {
+		change("INSERT INTO schema_version VALUES (" + version + ", " + compatibleSince + ")");
+	}
+
+	private void install(MigrationMode mode) {
+		new SchemaInstaller(this.cluster.database().dataSource(), "pgbroker").install(mode);
+	}
+
+	private void assertRefused(MigrationMode mode, String... parts) {
+		assertThatExceptionOfType(InvalidSetupException.class).isThrownBy(() -> install(mode))
+			.withMessageContainingAll(parts);
+	}
+
+}

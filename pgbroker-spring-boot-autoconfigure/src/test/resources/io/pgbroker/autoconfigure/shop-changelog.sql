@@ -1,0 +1,4 @@
+--liquibase formatted sql
+
+--changeset shop:orders
+CREATE TABLE orders (id bigint PRIMARY KEY);
