@@ -1,0 +1,67 @@
+package io.pgbroker.benchmark;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/**
+ * Runs the benchmarks and prints the report. {@code docs/performance.md} has the options.
+ */
+public final class Benchmarks {
+
+	private final Options options;
+
+	private final Server server;
+
+	private final Hosts hosts;
+
+	private final Results results = new Results();
+
+	private Benchmarks(Options options, Server server, Hosts hosts) {
+		this.options = options;
+		this.server = server;
+		this.hosts = hosts;
+	}
+
+	public static void main(String[] args) throws Exception {
+		Options options = Options.fromSystemProperties();
+		try (Server server = new Server(); Hosts hosts = new Hosts(options)) {
+			Benchmarks benchmarks = new Benchmarks(options, server, hosts);
+			for (Workload workload : options.workloads()) {
+				benchmarks.measure(workload);
+			}
+			System.out.println(new Report(options, benchmarks.results).render(server.version()));
+		}
+	}
+
+	private void measure(Workload workload) throws Exception {
+		List<Contender> turns = new ArrayList<>(this.options.contenders(workload));
+		for (Contender contender : turns) {
+			run(workload, contender, "warm-up", workload.warmUpSize());
+		}
+		for (int round = 1; round <= this.options.rounds(); round++) {
+			for (Contender contender : turns) {
+				this.results.add(contender, run(workload, contender, "round " + round, 1));
+			}
+			Collections.rotate(turns, -1);
+		}
+	}
+
+	private Map<Figure, Double> run(Workload workload, Contender contender, String label, double size)
+			throws Exception {
+		try (Database database = this.server.createDatabase();
+				Trial trial = new Trial(contender, database, this.hosts, this.options.scale() * size)) {
+			Map<Figure, Double> figures = workload.run(trial);
+			String summary = figures.entrySet()
+				.stream()
+				.sorted(Map.Entry.comparingByKey())
+				.map((entry) -> entry.getKey().format(entry.getValue()))
+				.collect(Collectors.joining(", "));
+			System.out.printf("%-15s %-8s %-16s %s%n", Options.id(workload), label, contender.title(), summary);
+			return figures;
+		}
+	}
+
+}

@@ -1,0 +1,65 @@
+package io.pgbroker.benchmark;
+
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+
+import io.pgbroker.benchmark.host.Host;
+
+import org.springframework.util.Assert;
+
+/**
+ * Starts each system's processes when they are first needed, and keeps them to the end so
+ * that their warm-up carries over.
+ */
+final class Hosts implements AutoCloseable {
+
+	private final Options options;
+
+	private final Map<Contender, List<HostProcess>> processes = new EnumMap<>(Contender.class);
+
+	Hosts(Options options) {
+		this.options = options;
+	}
+
+	HostProcess get(Contender contender, int index) throws IOException, InterruptedException {
+		List<HostProcess> started = this.processes.computeIfAbsent(contender, (key) -> new ArrayList<>());
+		while (started.size() <= index) {
+			Class<?> adapter = contender.adapter();
+			started.add(new HostProcess(contender.title(), (adapter != null) ? java(adapter) : node()));
+		}
+		return started.get(index);
+	}
+
+	private List<String> java(Class<?> adapter) {
+		List<String> command = new ArrayList<>();
+		command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+		command.addAll(this.options.jvmArgs());
+		command.addAll(List.of("-cp", System.getProperty("java.class.path"), Host.class.getName(), adapter.getName()));
+		return command;
+	}
+
+	private List<String> node() throws IOException, InterruptedException {
+		File folder = this.options.nodeFolder().toFile();
+		long installed = new File(folder, "node_modules/.package-lock.json").lastModified();
+		if (installed < new File(folder, "package-lock.json").lastModified()) {
+			Process npm = new ProcessBuilder("npm", "ci", "--loglevel=error").directory(folder).inheritIO().start();
+			Assert.state(npm.waitFor() == 0, () -> "'npm ci' failed in " + folder);
+		}
+		return List.of("node", new File(folder, "host.js").getPath());
+	}
+
+	@Override
+	public void close() throws IOException, InterruptedException {
+		for (List<HostProcess> started : this.processes.values()) {
+			for (HostProcess process : started) {
+				process.exit();
+			}
+		}
+	}
+
+}

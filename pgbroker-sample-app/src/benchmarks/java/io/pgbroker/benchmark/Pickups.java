@@ -1,0 +1,65 @@
+package io.pgbroker.benchmark;
+
+import java.util.Map;
+
+import io.pgbroker.benchmark.host.Setup;
+
+/**
+ * The workloads that time one job at a time on an idle system, from the start of the
+ * enqueue call to the start of the handler.
+ */
+final class Pickups {
+
+	private static final int SAMPLES = 200;
+
+	// The first calls on a connection still prepare their statements.
+	private static final int DISCARDED = 20;
+
+	private static final int QUIET_MILLIS = 10;
+
+	private Pickups() {
+	}
+
+	static Map<Figure, Double> inOneProcess(Trial trial) throws Exception {
+		HostProcess both = trial.open(Setup.WORKER);
+		Samples pickups = primeAndSample(trial, both, both);
+		return Map.of(Figure.PICKUP_P50, pickups.median(), Figure.PICKUP_P99, pickups.percentile(99));
+	}
+
+	static Map<Figure, Double> acrossTwoProcesses(Trial trial) throws Exception {
+		HostProcess worker = trial.open(Setup.WORKER);
+		Samples pickups = primeAndSample(trial, trial.open(Setup.PRODUCER), worker);
+		return Map.of(Figure.REMOTE_PICKUP_P50, pickups.median(), Figure.REMOTE_PICKUP_P99, pickups.percentile(99));
+	}
+
+	private static Samples primeAndSample(Trial trial, HostProcess producer, HostProcess worker) throws Exception {
+		// The samples alone are too few for a JIT compiler to warm up on.
+		int burst = trial.scaled(2_000);
+		worker.start();
+		producer.enqueue(burst, 1);
+		trial.awaitOutcomes(worker, burst);
+		trial.database().settle();
+		return sample(trial, producer, worker, burst);
+	}
+
+	/**
+	 * Take samples from running workers that have already run {@code earlierJobs} of this
+	 * producer's jobs.
+	 * @return the latencies in milliseconds
+	 */
+	static Samples sample(Trial trial, HostProcess producer, HostProcess worker, int earlierJobs) throws Exception {
+		Samples samples = new Samples();
+		int count = DISCARDED + trial.scaled(SAMPLES);
+		for (int i = 1; i <= count; i++) {
+			Thread.sleep(QUIET_MILLIS);
+			long sent = producer.send(QUIET_MILLIS);
+			long started = worker.await(earlierJobs + i);
+			if (i > DISCARDED) {
+				samples.add((started - sent) / 1e6);
+			}
+		}
+		trial.awaitOutcomes(worker, earlierJobs + count);
+		return samples;
+	}
+
+}

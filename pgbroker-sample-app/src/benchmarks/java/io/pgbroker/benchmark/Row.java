@@ -1,0 +1,71 @@
+package io.pgbroker.benchmark;
+
+import java.util.List;
+import java.util.stream.Stream;
+
+import static io.pgbroker.benchmark.Contender.DB_SCHEDULER;
+import static io.pgbroker.benchmark.Contender.GRAPHILE;
+import static io.pgbroker.benchmark.Contender.PLAIN;
+import static io.pgbroker.benchmark.Target.Bound.AT_LEAST;
+import static io.pgbroker.benchmark.Target.Bound.AT_MOST;
+import static io.pgbroker.benchmark.Target.Bound.UNDER;
+import static io.pgbroker.benchmark.Target.own;
+import static io.pgbroker.benchmark.Target.peer;
+
+/**
+ * The targets, in the groups that {@code bench.rows} picks from. A new row needs a
+ * constant here, a {@link Figure}, and a {@link Workload} that measures it.
+ */
+@SuppressWarnings("ImmutableEnumChecker")
+enum Row {
+
+	DRAIN(peer(Figure.DRAIN, AT_LEAST, 3, GRAPHILE), peer(Figure.DRAIN, AT_LEAST, 10, DB_SCHEDULER)),
+
+	SNAPSHOT(own(Figure.SNAPSHOT_DRAIN, AT_LEAST, 0.85, Figure.DRAIN)),
+
+	SNAPSHOT_PICKUP(own(Figure.SNAPSHOT_PICKUP, AT_MOST, 2, Figure.PICKUP_P50)),
+
+	BULK(peer(Figure.BULK, AT_LEAST, 2, DB_SCHEDULER)),
+
+	TRANSACTION(peer(Figure.TRANSACTION, AT_LEAST, 0.9, PLAIN)),
+
+	WRITE(peer(Figure.WRITE, AT_LEAST, 2, DB_SCHEDULER)),
+
+	PICKUP(peer(Figure.PICKUP_P50, AT_MOST, 0.5, GRAPHILE), peer(Figure.PICKUP_P99, AT_MOST, 0.5, GRAPHILE)),
+
+	REMOTE_PICKUP(peer(Figure.REMOTE_PICKUP_P50, AT_MOST, 1, GRAPHILE),
+			peer(Figure.REMOTE_PICKUP_P99, AT_MOST, 1, GRAPHILE)),
+
+	WAL(peer(Figure.WAL, UNDER, 1, GRAPHILE)),
+
+	SCHEDULES(own(Figure.SCHEDULES, AT_LEAST, 0.334, Figure.BULK)),
+
+	UNIQUE_KEYS(own(Figure.UNIQUE_KEYS, AT_LEAST, 0.7, Figure.DRAIN)),
+
+	GROUP(own(Figure.GROUP, AT_LEAST, 0.7, Figure.DRAIN)),
+
+	FAIL_ONCE(own(Figure.FAIL_ONCE, AT_LEAST, 0.4, Figure.DRAIN)),
+
+	ORDERED_KEYS(own(Figure.ORDERED_KEYS, AT_LEAST, 0.3, Figure.DRAIN)),
+
+	CLUSTER_LIMIT(own(Figure.CLUSTER_LIMIT, AT_LEAST, 0.3, Figure.DRAIN)),
+
+	CHAIN(own(Figure.CHAIN, AT_MOST, 2, Figure.PICKUP_P50)),
+
+	BATCH_WRITE(own(Figure.BATCH_WRITE, AT_LEAST, 5, Figure.WRITE));
+
+	private final List<Target> targets;
+
+	Row(Target... targets) {
+		this.targets = List.of(targets);
+	}
+
+	List<Target> targets() {
+		return this.targets;
+	}
+
+	Stream<Figure> figures() {
+		return this.targets.stream().flatMap((target) -> Stream.of(target.figure(), target.baseFigure()));
+	}
+
+}

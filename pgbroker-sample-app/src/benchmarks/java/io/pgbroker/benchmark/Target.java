@@ -1,0 +1,36 @@
+package io.pgbroker.benchmark;
+
+/**
+ * A bound on the ratio of one of pgbroker's figures to a baseline.
+ *
+ * @param figure pgbroker's figure
+ * @param bound which side of the limit meets the target
+ * @param limit the limit of the ratio
+ * @param baseSystem whose figure is the baseline
+ * @param baseFigure which figure is the baseline
+ */
+record Target(Figure figure, Bound bound, double limit, Contender baseSystem, Figure baseFigure) {
+
+	static Target peer(Figure figure, Bound bound, double limit, Contender peer) {
+		return new Target(figure, bound, limit, peer, figure);
+	}
+
+	static Target own(Figure figure, Bound bound, double limit, Figure usual) {
+		return new Target(figure, bound, limit, Contender.PGBROKER, usual);
+	}
+
+	boolean isMetBy(double ratio) {
+		return switch (this.bound) {
+			case AT_LEAST -> ratio >= this.limit;
+			case AT_MOST -> ratio <= this.limit;
+			case UNDER -> ratio < this.limit;
+		};
+	}
+
+	enum Bound {
+
+		AT_LEAST, AT_MOST, UNDER
+
+	}
+
+}

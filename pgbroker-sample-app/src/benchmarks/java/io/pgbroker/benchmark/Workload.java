@@ -1,0 +1,86 @@
+package io.pgbroker.benchmark;
+
+import java.util.List;
+import java.util.Map;
+
+import static io.pgbroker.benchmark.Contender.DB_SCHEDULER;
+import static io.pgbroker.benchmark.Contender.GRAPHILE;
+import static io.pgbroker.benchmark.Contender.JOBRUNR;
+import static io.pgbroker.benchmark.Contender.PGBROKER;
+import static io.pgbroker.benchmark.Contender.PLAIN;
+import static io.pgbroker.benchmark.Contender.QUARTZ;
+
+/**
+ * One thing that systems are made to do, in the order in which they do it. The steps are
+ * the same for every system that takes part.
+ */
+@SuppressWarnings("ImmutableEnumChecker")
+enum Workload {
+
+	DRAIN(Drains::plain, 1, PGBROKER, GRAPHILE, DB_SCHEDULER, JOBRUNR, QUARTZ),
+
+	BULK(Enqueues::bulk, 1, PGBROKER, DB_SCHEDULER),
+
+	TRANSACTION(Enqueues::inTransactions, 3, PGBROKER, DB_SCHEDULER, PLAIN),
+
+	WRITE(Drains::writingRows, 2, PGBROKER, DB_SCHEDULER),
+
+	PICKUP(Pickups::inOneProcess, 1, PGBROKER, GRAPHILE),
+
+	REMOTE_PICKUP(Pickups::acrossTwoProcesses, 1, PGBROKER, GRAPHILE),
+
+	SNAPSHOT(Drains::behindOldSnapshot, 0.25, PGBROKER, GRAPHILE),
+
+	WAL(Drains::countingWal, 0.25, PGBROKER, GRAPHILE),
+
+	SCHEDULES(Schedules::dueAtOnce, 1, PGBROKER),
+
+	UNIQUE_KEYS(Features::uniqueKeys, 0.5, PGBROKER),
+
+	GROUP(Features::group, 0.5, PGBROKER),
+
+	FAIL_ONCE(Features::failingOnce, 0.5, PGBROKER),
+
+	ORDERED_KEYS(Features::orderedKeys, 0.5, PGBROKER),
+
+	CLUSTER_LIMIT(Features::clusterLimit, 0.5, PGBROKER),
+
+	CHAIN(Features::chain, 1, PGBROKER),
+
+	BATCH_WRITE(Features::batchesWritingRows, 0.5, PGBROKER);
+
+	private final Steps steps;
+
+	private final double warmUpSize;
+
+	private final List<Contender> contenders;
+
+	Workload(Steps steps, double warmUpSize, Contender... contenders) {
+		this.steps = steps;
+		this.warmUpSize = warmUpSize;
+		this.contenders = List.of(contenders);
+	}
+
+	/**
+	 * Return the warm-up's size, in rounds. It is larger where a round has few jobs,
+	 * since a JVM takes some 50,000 transactions to reach its speed.
+	 */
+	double warmUpSize() {
+		return this.warmUpSize;
+	}
+
+	List<Contender> contenders() {
+		return this.contenders;
+	}
+
+	Map<Figure, Double> run(Trial trial) throws Exception {
+		return this.steps.run(trial);
+	}
+
+	private interface Steps {
+
+		Map<Figure, Double> run(Trial trial) throws Exception;
+
+	}
+
+}

@@ -1,0 +1,10 @@
+package io.pgbroker.benchmark.host;
+
+/**
+ * What pgbroker's jobs or handler use, in the workloads that no peer takes part in.
+ */
+public enum Feature {
+
+	NONE, UNIQUE_KEYS, GROUP, FAIL_ONCE, ORDERED_KEYS, CLUSTER_LIMIT, CHAIN
+
+}

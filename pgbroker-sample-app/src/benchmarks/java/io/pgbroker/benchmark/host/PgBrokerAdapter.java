@@ -1,0 +1,191 @@
+package io.pgbroker.benchmark.host;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.pgbroker.JobContext;
+import io.pgbroker.JobGroups;
+import io.pgbroker.JobHandler;
+import io.pgbroker.JobListenerContainer;
+import io.pgbroker.JobListenerContainerRegistry;
+import io.pgbroker.JobRequest;
+import io.pgbroker.JobTemplate;
+
+import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.transaction.annotation.Transactional;
+
+/**
+ * pgbroker as a user runs it: auto-configured, on default settings, with metrics on.
+ */
+@Configuration(proxyBeanMethods = false)
+@EnableAutoConfiguration
+public class PgBrokerAdapter implements Adapter {
+
+	private static final String HANDLER = "benchmark.handler";
+
+	private final JobTemplate jobs;
+
+	private final JobListenerContainerRegistry registry;
+
+	private final JobGroups groups;
+
+	private final Feature feature;
+
+	/**
+	 * The group, or the chain's last link.
+	 */
+	private long linked;
+
+	PgBrokerAdapter(JobTemplate jobs, JobListenerContainerRegistry registry, JobGroups groups, Setup setup) {
+		this.groups = groups;
+		this.feature = setup.feature();
+		this.jobs = jobs;
+		this.registry = registry;
+	}
+
+	static Map<String, Object> properties(Setup setup) {
+		Map<String, Object> properties = new HashMap<>();
+		properties.put(HANDLER, setup.handler().name());
+		properties.put("pgbroker.worker.enabled", setup.handler() != Setup.Handler.NONE);
+		properties.put("pgbroker.worker.auto-startup", false);
+		if (setup.workers() != null) {
+			properties.put("pgbroker.queues.default.concurrency", setup.workers());
+		}
+		if (setup.pool() != null) {
+			properties.put("spring.datasource.hikari.maximum-pool-size", setup.pool());
+		}
+		String handler = "pgbroker.handlers." + Payload.TYPE;
+		switch (setup.feature()) {
+			case ORDERED_KEYS -> properties.put(handler + ".ordered", true);
+			case CLUSTER_LIMIT -> properties.put(handler + ".max-concurrency", 100);
+			case FAIL_ONCE -> {
+				properties.put(handler + ".backoff", "0");
+				properties.put("logging.level.io.pgbroker.listener.JobInvoker", "error");
+			}
+			default -> {
+			}
+		}
+		return properties;
+	}
+
+	@Bean
+	static MeterRegistry meterRegistry() {
+		return new SimpleMeterRegistry();
+	}
+
+	@Bean
+	@ConditionalOnProperty(name = HANDLER, havingValue = "NO_OP")
+	static PlainHandler plainHandler(Work work, Setup setup) {
+		return new PlainHandler(work, setup.feature() == Feature.FAIL_ONCE);
+	}
+
+	@Bean
+	@ConditionalOnProperty(name = HANDLER, havingValue = "WRITE")
+	static AtomicHandler atomicHandler(Work work) {
+		return new AtomicHandler(work);
+	}
+
+	@Bean
+	@ConditionalOnProperty(name = HANDLER, havingValue = "WRITE_BATCH")
+	static BatchHandler batchHandler(Work work) {
+		return new BatchHandler(work);
+	}
+
+	@Override
+	public void enqueueAll(List<Payload> payloads) {
+		if (this.feature == Feature.CHAIN) {
+			for (Payload payload : payloads) {
+				JobRequest link = JobRequest.of(payload);
+				this.linked = this.jobs.enqueue((this.linked != 0) ? link.dependsOn(this.linked) : link).id();
+			}
+			return;
+		}
+		if (this.feature == Feature.GROUP && this.linked == 0) {
+			this.linked = this.groups.open("benchmark", Payload.of(0), null);
+		}
+		this.jobs.enqueueAll((this.feature == Feature.NONE) ? payloads : payloads.stream().map(this::request).toList());
+	}
+
+	private JobRequest request(Payload payload) {
+		JobRequest request = JobRequest.of(payload);
+		return switch (this.feature) {
+			case UNIQUE_KEYS -> request.uniqueKey(payload.email());
+			case ORDERED_KEYS -> request.key("customer" + payload.number() % 1_000);
+			case GROUP -> request.group(this.linked);
+			default -> request;
+		};
+	}
+
+	@Override
+	public void enqueue(Payload payload) {
+		this.jobs.enqueue(payload);
+	}
+
+	@Override
+	public void startWorkers() {
+		if (this.feature == Feature.GROUP) {
+			this.groups.seal(this.linked);
+		}
+		this.registry.getContainers().forEach(JobListenerContainer::start);
+	}
+
+	static class PlainHandler {
+
+		private final Work work;
+
+		private final boolean failsOnce;
+
+		PlainHandler(Work work, boolean failsOnce) {
+			this.work = work;
+			this.failsOnce = failsOnce;
+		}
+
+		@JobHandler
+		public void handle(Payload payload, JobContext context) {
+			this.work.handle(payload);
+			if (this.failsOnce && context.attempt() == 1) {
+				throw new IllegalStateException("The first attempt fails");
+			}
+		}
+
+	}
+
+	static class BatchHandler {
+
+		private final Work work;
+
+		BatchHandler(Work work) {
+			this.work = work;
+		}
+
+		@JobHandler(batchSize = 100)
+		@Transactional
+		public void handle(List<Payload> payloads) {
+			this.work.handleAll(payloads);
+		}
+
+	}
+
+	static class AtomicHandler {
+
+		private final Work work;
+
+		AtomicHandler(Work work) {
+			this.work = work;
+		}
+
+		@JobHandler
+		@Transactional
+		public void handle(Payload payload) {
+			this.work.handle(payload);
+		}
+
+	}
+
+}

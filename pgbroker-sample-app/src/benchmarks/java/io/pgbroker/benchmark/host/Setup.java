@@ -1,0 +1,59 @@
+package io.pgbroker.benchmark.host;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a workload wants a system set up.
+ *
+ * @param handler what the handler does
+ * @param workers the number of workers, or {@code null} for the system's own
+ * @param pool the number of connections, or {@code null} for the system's own
+ * @param feature what else pgbroker uses
+ */
+public record Setup(Handler handler, @Nullable Integer workers, @Nullable Integer pool, Feature feature) {
+
+	public static final Setup WORKER = new Setup(Handler.NO_OP, null, null);
+
+	public static final Setup PRODUCER = new Setup(Handler.NONE, null, null);
+
+	private static final int PEER_WORKERS = 24;
+
+	private static final int PEER_POOL = 26;
+
+	public Setup(Handler handler, @Nullable Integer workers, @Nullable Integer pool) {
+		this(handler, workers, pool, Feature.NONE);
+	}
+
+	int peerWorkers() {
+		return (this.workers != null) ? this.workers : PEER_WORKERS;
+	}
+
+	int peerPool() {
+		return (this.pool != null) ? this.pool : PEER_POOL;
+	}
+
+	public enum Handler {
+
+		/**
+		 * There is none: the application only enqueues.
+		 */
+		NONE,
+
+		/**
+		 * It is given the decoded payload, and only counts it.
+		 */
+		NO_OP,
+
+		/**
+		 * It also inserts a row.
+		 */
+		WRITE,
+
+		/**
+		 * It is given a batch, and inserts its rows with one JDBC batch.
+		 */
+		WRITE_BATCH
+
+	}
+
+}

@@ -1,0 +1,43 @@
+package io.pgbroker.benchmark.host;
+
+import java.util.List;
+
+import org.springframework.jdbc.core.JdbcTemplate;
+
+/**
+ * The application's own code, which is the same whichever system runs it.
+ */
+final class Work {
+
+	private static final String INSERT = "insert into business (number, email) values (?, ?)";
+
+	private final JdbcTemplate jdbc;
+
+	private final Tally tally;
+
+	private final boolean writes;
+
+	Work(JdbcTemplate jdbc, Tally tally, Setup setup) {
+		this.jdbc = jdbc;
+		this.tally = tally;
+		this.writes = setup.handler() == Setup.Handler.WRITE;
+	}
+
+	void handle(Payload payload) {
+		this.tally.record(payload);
+		if (this.writes) {
+			insertRow(payload);
+		}
+	}
+
+	void handleAll(List<Payload> payloads) {
+		payloads.forEach(this.tally::record);
+		this.jdbc.batchUpdate(INSERT,
+				payloads.stream().map((payload) -> new Object[] { payload.number(), payload.email() }).toList());
+	}
+
+	void insertRow(Payload payload) {
+		this.jdbc.update(INSERT, payload.number(), payload.email());
+	}
+
+}

@@ -1,0 +1,13 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- The driver is no Spring Boot application, and would otherwise log at debug level. -->
+<configuration>
+	<appender name="console" class="ch.qos.logback.core.ConsoleAppender">
+		<target>System.err</target>
+		<encoder>
+			<pattern>%level %logger{0}: %message%n</pattern>
+		</encoder>
+	</appender>
+	<root level="warn">
+		<appender-ref ref="console"/>
+	</root>
+</configuration>

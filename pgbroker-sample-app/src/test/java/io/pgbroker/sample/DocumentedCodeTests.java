@@ -1,0 +1,40 @@
+package io.pgbroker.sample;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+import org.junit.jupiter.api.Test;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+class DocumentedCodeTests {
+
+	private static final Pattern JAVA_BLOCK = Pattern.compile("```java\n(.*?)```", Pattern.DOTALL);
+
+	@Test
+	void everyLineOfJavaInTheManualComesFromTheSample() throws IOException {
+		String manual = Files.readString(Path.of("../README.md")) + contents("../docs", ".md");
+		List<String> quoted = JAVA_BLOCK.matcher(manual).results().flatMap((block) -> code(block.group(1))).toList();
+		assertThat(quoted).isNotEmpty().isSubsetOf(code(contents("src/main/java", ".java")).toList());
+	}
+
+	private static Stream<String> code(String text) {
+		return text.lines().map((line) -> line.replaceFirst("//.*", "").strip()).filter((line) -> !line.isEmpty());
+	}
+
+	private static String contents(String folder, String extension) throws IOException {
+		List<String> contents = new ArrayList<>();
+		try (Stream<Path> files = Files.walk(Path.of(folder))) {
+			for (Path file : files.filter((path) -> path.toString().endsWith(extension)).toList()) {
+				contents.add(Files.readString(file));
+			}
+		}
+		return String.join("\n", contents);
+	}
+
+}
