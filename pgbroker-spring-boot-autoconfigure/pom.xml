@@ -118,4 +118,27 @@
 		</dependency>
 	</dependencies>
 
+	<build>
+		<plugins>
+			<plugin>
+				<artifactId>maven-surefire-plugin</artifactId>
+				<configuration>
+					<!-- Much of the tests' time goes to waiting for leases and time-outs. -->
+					<forkCount>2</forkCount>
+					<argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+				</configuration>
+			</plugin>
+			<plugin>
+				<artifactId>maven-jar-plugin</artifactId>
+				<configuration>
+					<archive>
+						<manifest>
+							<mainClass>io.pgbroker.schema.SchemaScript</mainClass>
+						</manifest>
+					</archive>
+				</configuration>
+			</plugin>
+		</plugins>
+	</build>
+
 </project>

@@ -21,8 +21,9 @@ import org.jspecify.annotations.Nullable;
  * @param runAt when it is, or last was, due
  * @param finishedAt when it succeeded, failed or was cancelled
  * @param errors the errors of its latest 25 failed attempts, oldest first
+ * @param tenant whose job it is, if anyone's
  */
 public record Job(long id, String type, JobState state, int attempt, int priority, @Nullable String key,
 		Map<String, String> headers, JobPayload payload, Instant enqueuedAt, Instant runAt,
-		@Nullable Instant finishedAt, List<JobError> errors) {
+		@Nullable Instant finishedAt, List<JobError> errors, @Nullable String tenant) {
 }

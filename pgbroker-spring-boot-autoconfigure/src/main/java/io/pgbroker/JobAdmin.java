@@ -6,6 +6,9 @@ import java.util.Set;
 /**
  * Controls the flow of jobs across the cluster. Thread-safe. Each change is stored,
  * survives restarts, and commits at once, apart from any transaction of the caller's.
+ * <p>
+ * Pauses and limits affect other tenants, so with a {@link JobTenants#current() current
+ * tenant} they are refused with an {@link IllegalStateException}.
  */
 public interface JobAdmin {
 
@@ -32,6 +35,24 @@ public interface JobAdmin {
 	 * @param queue the queue's name, in any letter case
 	 */
 	void resumeQueue(String queue);
+
+	/**
+	 * Stop every node from claiming a tenant's jobs. Those already claimed still run.
+	 * @param tenant the tenant's name
+	 */
+	void pauseTenant(String tenant);
+
+	/**
+	 * Undo {@link #pauseTenant}.
+	 * @param tenant the tenant's name
+	 */
+	void resumeTenant(String tenant);
+
+	/**
+	 * Return the paused tenants, of those that the caller may see.
+	 * @return their names
+	 */
+	Set<String> pausedTenants();
 
 	/**
 	 * Return the paused types.

@@ -41,6 +41,12 @@ public interface JobContext {
 	@Nullable String key();
 
 	/**
+	 * Return the job's tenant.
+	 * @return the tenant's name, or {@code null} if it has none
+	 */
+	@Nullable String tenant();
+
+	/**
 	 * Return the job's headers.
 	 * @return an unmodifiable map
 	 */

@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
  * @param succeeded the members that have succeeded
  * @param failed the members that have failed, and can be retried
  * @param cancelled the members that were cancelled
+ * @param tenant whose group it is, if anyone's
  */
 public record JobGroup(long id, String name, boolean sealed, @Nullable Instant completedAt, long unfinished,
-		long succeeded, long failed, long cancelled) {
+		long succeeded, long failed, long cancelled, @Nullable String tenant) {
 }

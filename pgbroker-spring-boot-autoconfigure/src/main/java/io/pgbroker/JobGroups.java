@@ -19,7 +19,8 @@ public interface JobGroups {
 
 	/**
 	 * Open a group. Each callback is a payload, or a {@link JobRequest} with no start
-	 * time, unique key, parents or group, and is enqueued at most once.
+	 * time, unique key, parents or group, and is enqueued at most once. The group belongs
+	 * to the current tenant, or else to that of its callbacks, and so must its members.
 	 * @param name what to call it; it need not be unique
 	 * @param onSuccess the job for when the group is sealed and every member has
 	 * succeeded

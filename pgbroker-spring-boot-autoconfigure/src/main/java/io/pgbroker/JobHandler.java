@@ -141,4 +141,11 @@ public @interface JobHandler {
 	 */
 	String batchWait() default "0";
 
+	/**
+	 * The database role that the handler's transactions take, as with
+	 * {@code SET LOCAL ROLE}. The application's user must be a member of it.
+	 * @return the role's name, as in {@code pg_roles}
+	 */
+	String role() default "";
+
 }

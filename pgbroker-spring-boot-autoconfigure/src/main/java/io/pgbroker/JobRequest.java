@@ -6,6 +6,7 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -19,6 +20,11 @@ import org.springframework.util.Assert;
  * and names are checked when it is enqueued.
  */
 public final class JobRequest {
+
+	/**
+	 * How the header of a {@link #setting setting} begins.
+	 */
+	public static final String SETTING_HEADER_PREFIX = "pgbroker-setting-";
 
 	private final @Nullable String type;
 
@@ -41,6 +47,8 @@ public final class JobRequest {
 	private List<Long> afterEndOf = List.of();
 
 	private @Nullable Long group;
+
+	private @Nullable String tenant;
 
 	private JobRequest(@Nullable String type, Object payload) {
 		Assert.notNull(payload, "A job's payload must not be null; use an empty record or Map.of()");
@@ -199,6 +207,28 @@ public final class JobRequest {
 		return with((copy) -> copy.group = group);
 	}
 
+	/**
+	 * Say whose job this is. It defaults to the {@link JobTenants#current() current
+	 * tenant}, and where there is one, any other is refused.
+	 * @param tenant the tenant's name: up to 128 characters, case-sensitive
+	 * @return a new request
+	 */
+	public JobRequest tenant(String tenant) {
+		Assert.notNull(tenant, "A job's tenant must not be null");
+		return with((copy) -> copy.tenant = tenant);
+	}
+
+	/**
+	 * Give the handler's transactions a local PostgreSQL setting. It travels as a header.
+	 * @param name a name that is in {@code pgbroker.tenancy.allowed-settings}
+	 * @param value its value
+	 * @return a new request
+	 */
+	public JobRequest setting(String name, String value) {
+		Assert.notNull(name, "A setting's name must not be null");
+		return header(SETTING_HEADER_PREFIX + name.strip().toLowerCase(Locale.ROOT), value);
+	}
+
 	private JobRequest with(Consumer<JobRequest> change) {
 		JobRequest copy = new JobRequest(this.type, this.payload);
 		copy.delay = this.delay;
@@ -210,6 +240,7 @@ public final class JobRequest {
 		copy.dependsOn = this.dependsOn;
 		copy.afterEndOf = this.afterEndOf;
 		copy.group = this.group;
+		copy.tenant = this.tenant;
 		change.accept(copy);
 		return copy;
 	}
@@ -256,6 +287,10 @@ public final class JobRequest {
 
 	public @Nullable Long getGroup() {
 		return this.group;
+	}
+
+	public @Nullable String getTenant() {
+		return this.tenant;
 	}
 
 }

@@ -23,11 +23,12 @@ import org.jspecify.annotations.Nullable;
  * @param lastFiring its latest firing, other than one that caught up
  * @param missed how many firings its misfire policy has left out
  * @param overlapped how many firings its overlap policy has left out
+ * @param tenant whose schedule it is, if anyone's
  */
 public record JobSchedule(String name, State state, @Nullable String problem, boolean declared, String type,
 		JobPayload payload, @Nullable String cron, @Nullable String zone, @Nullable Duration fixedRate,
 		MisfirePolicy misfire, OverlapPolicy overlap, @Nullable Instant nextFiring, @Nullable Instant lastFiring,
-		long missed, long overlapped) {
+		long missed, long overlapped, @Nullable String tenant) {
 
 	/**
 	 * Whether a schedule fires.

@@ -7,7 +7,9 @@ import java.util.Optional;
 
 /**
  * Manages schedules at run time. Thread-safe. Changes take part in the caller's
- * transaction just as {@link JobTemplate}'s do.
+ * transaction just as {@link JobTemplate}'s do. Each tenant has names of its own, and
+ * these methods use those of the {@link JobTenants#current() current} one, or else those
+ * without a tenant.
  */
 public interface JobSchedules {
 

@@ -1,7 +1,9 @@
 package io.pgbroker;
 
+import java.sql.Connection;
 import java.time.Duration;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeoutException;
@@ -13,6 +15,9 @@ import java.util.concurrent.TimeoutException;
  * Outside a transaction, and in the callbacks that follow one, it commits by itself. In a
  * read-only transaction, or one on another {@code DataSource}, it is refused with an
  * {@link org.springframework.transaction.IllegalTransactionStateException}.
+ * <p>
+ * With a {@link JobTenants#current() current tenant}, new jobs are that tenant's, and
+ * those of others cannot be seen.
  * <p>
  * Database failures are Spring {@link org.springframework.dao.DataAccessException}s.
  */
@@ -41,6 +46,28 @@ public interface JobTemplate {
 	 * @throws InvalidJobException if any job is refused; the transaction is still usable
 	 */
 	List<EnqueuedJob> enqueueAll(Collection<?> jobs);
+
+	/**
+	 * Enqueue a job in the transaction that a connection has open. It is never committed,
+	 * rolled back or closed here.
+	 * @param connection a connection to the very database that holds pgbroker's tables
+	 * @param job a payload or a {@link JobRequest request}
+	 * @return the new job
+	 * @throws InvalidJobException if the job is refused; the transaction is still usable
+	 * @throws org.springframework.dao.InvalidDataAccessApiUsageException if the
+	 * connection is read-only, or leads to another database or a copy
+	 */
+	default EnqueuedJob enqueue(Connection connection, Object job) {
+		return enqueueAll(connection, Collections.singletonList(job)).get(0);
+	}
+
+	/**
+	 * As {@link #enqueue(Connection, Object)}, for any number of jobs, all or none.
+	 * @param connection a connection to the very database that holds pgbroker's tables
+	 * @param jobs payloads, {@link JobRequest requests} or a mix of both
+	 * @return the new jobs, in the same order
+	 */
+	List<EnqueuedJob> enqueueAll(Connection connection, Collection<?> jobs);
 
 	/**
 	 * Look a job up. Inside a transaction this also sees that transaction's own jobs.

@@ -2,6 +2,7 @@ package io.pgbroker;
 
 import java.time.Duration;
 import java.time.ZoneId;
+import java.util.function.Consumer;
 
 import org.jspecify.annotations.Nullable;
 
@@ -47,9 +48,7 @@ public final class ScheduleRequest {
 	 * @return the request
 	 */
 	public static ScheduleRequest cron(String name, String cron, Object job) {
-		ScheduleRequest request = new ScheduleRequest(name, job);
-		request.cron = required(cron, "cron");
-		return request;
+		return new ScheduleRequest(name, job).with((copy) -> copy.cron = required(cron, "cron"));
 	}
 
 	/**
@@ -61,9 +60,7 @@ public final class ScheduleRequest {
 	 * @return the request
 	 */
 	public static ScheduleRequest fixedRate(String name, Duration rate, Object job) {
-		ScheduleRequest request = new ScheduleRequest(name, job);
-		request.fixedRate = required(rate, "fixedRate");
-		return request;
+		return new ScheduleRequest(name, job).with((copy) -> copy.fixedRate = required(rate, "fixedRate"));
 	}
 
 	/**
@@ -73,9 +70,7 @@ public final class ScheduleRequest {
 	 * @return a new request
 	 */
 	public ScheduleRequest zone(String zone) {
-		ScheduleRequest copy = copy();
-		copy.zone = required(zone, "zone");
-		return copy;
+		return with((copy) -> copy.zone = required(zone, "zone"));
 	}
 
 	/**
@@ -93,9 +88,7 @@ public final class ScheduleRequest {
 	 * @return a new request
 	 */
 	public ScheduleRequest misfire(MisfirePolicy misfire) {
-		ScheduleRequest copy = copy();
-		copy.misfire = required(misfire, "misfire");
-		return copy;
+		return with((copy) -> copy.misfire = required(misfire, "misfire"));
 	}
 
 	/**
@@ -104,9 +97,7 @@ public final class ScheduleRequest {
 	 * @return a new request
 	 */
 	public ScheduleRequest catchUpLimit(int limit) {
-		ScheduleRequest copy = copy();
-		copy.catchUpLimit = limit;
-		return copy;
+		return with((copy) -> copy.catchUpLimit = limit);
 	}
 
 	/**
@@ -115,9 +106,7 @@ public final class ScheduleRequest {
 	 * @return a new request
 	 */
 	public ScheduleRequest overlap(OverlapPolicy overlap) {
-		ScheduleRequest copy = copy();
-		copy.overlap = required(overlap, "overlap");
-		return copy;
+		return with((copy) -> copy.overlap = required(overlap, "overlap"));
 	}
 
 	/**
@@ -126,12 +115,10 @@ public final class ScheduleRequest {
 	 * @return a new request
 	 */
 	public ScheduleRequest jitter(Duration jitter) {
-		ScheduleRequest copy = copy();
-		copy.jitter = required(jitter, "jitter");
-		return copy;
+		return with((copy) -> copy.jitter = required(jitter, "jitter"));
 	}
 
-	private ScheduleRequest copy() {
+	private ScheduleRequest with(Consumer<ScheduleRequest> change) {
 		ScheduleRequest copy = new ScheduleRequest(this.name, this.job);
 		copy.cron = this.cron;
 		copy.fixedRate = this.fixedRate;
@@ -140,6 +127,7 @@ public final class ScheduleRequest {
 		copy.catchUpLimit = this.catchUpLimit;
 		copy.overlap = this.overlap;
 		copy.jitter = this.jitter;
+		change.accept(copy);
 		return copy;
 	}
 

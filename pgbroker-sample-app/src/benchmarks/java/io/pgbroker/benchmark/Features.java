@@ -37,6 +37,12 @@ final class Features {
 		return Map.of(Figure.CLUSTER_LIMIT, rate(trial, Feature.CLUSTER_LIMIT, 50_000));
 	}
 
+	static Map<Figure, Double> tenants(Trial trial) throws Exception {
+		double rate = rate(trial, Feature.TENANTS, 200_000);
+		trial.expectRows("pg_class where oid = 'pgbroker.job'::regclass and relforcerowsecurity", 1);
+		return Map.of(Figure.TENANTS, rate);
+	}
+
 	static Map<Figure, Double> chain(Trial trial) throws Exception {
 		return Map.of(Figure.CHAIN, 1e3 / rate(trial, Feature.CHAIN, 1_000));
 	}

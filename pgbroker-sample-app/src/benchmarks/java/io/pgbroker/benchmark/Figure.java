@@ -41,6 +41,8 @@ enum Figure {
 
 	CLUSTER_LIMIT(Workload.CLUSTER_LIMIT, "Drain under a limit of 100", "%,.0f/s"),
 
+	TENANTS(Workload.TENANTS, "Drain 1,000 tenants under row-level security", "%,.0f/s"),
+
 	CHAIN(Workload.CHAIN, "One link of a chain", "%.2f ms"),
 
 	BATCH_WRITE(Workload.BATCH_WRITE, "Batch handler writes rows", "%,.0f/s");

@@ -50,6 +50,8 @@ enum Row {
 
 	CLUSTER_LIMIT(own(Figure.CLUSTER_LIMIT, AT_LEAST, 0.3, Figure.DRAIN)),
 
+	TENANTS(own(Figure.TENANTS, AT_LEAST, 0.7, Figure.DRAIN)),
+
 	CHAIN(own(Figure.CHAIN, AT_MOST, 2, Figure.PICKUP_P50)),
 
 	BATCH_WRITE(own(Figure.BATCH_WRITE, AT_LEAST, 5, Figure.WRITE));

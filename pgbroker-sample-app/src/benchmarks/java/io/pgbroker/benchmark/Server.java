@@ -3,6 +3,7 @@ package io.pgbroker.benchmark;
 import java.io.IOException;
 import java.sql.SQLException;
 
+import io.pgbroker.benchmark.host.Feature;
 import io.pgbroker.sample.database.EmbeddedDatabase;
 import io.zonky.test.db.postgres.embedded.EmbeddedPostgres;
 
@@ -25,6 +26,7 @@ final class Server implements AutoCloseable {
 			.setServerConfig("max_wal_size", "8GB")
 			.start();
 		this.jdbc = JdbcClient.create(this.postgres.getPostgresDatabase());
+		this.jdbc.sql("create role " + Feature.BOUND_ROLE).update();
 	}
 
 	String version() {
@@ -34,7 +36,7 @@ final class Server implements AutoCloseable {
 	Database createDatabase() throws SQLException {
 		this.databases++;
 		String name = "trial_" + this.databases;
-		this.jdbc.sql("create database " + name).update();
+		this.jdbc.sql("create database " + name + " owner " + Feature.BOUND_ROLE).update();
 		// The drop is not forced, so it fails if a system that should be idle is still
 		// connected.
 		return new Database("postgresql://127.0.0.1:" + this.postgres.getPort() + "/" + name + "?user=postgres",

@@ -45,6 +45,8 @@ enum Workload {
 
 	CLUSTER_LIMIT(Features::clusterLimit, 0.5, PGBROKER),
 
+	TENANTS(Features::tenants, 0.5, PGBROKER),
+
 	CHAIN(Features::chain, 1, PGBROKER),
 
 	BATCH_WRITE(Features::batchesWritingRows, 0.5, PGBROKER);

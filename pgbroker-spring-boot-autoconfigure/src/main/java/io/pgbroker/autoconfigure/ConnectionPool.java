@@ -1,42 +1,45 @@
 package io.pgbroker.autoconfigure;
 
 import java.sql.Connection;
-import java.sql.DriverManager;
 import java.sql.SQLException;
+import java.sql.SQLFeatureNotSupportedException;
 import java.sql.Statement;
-import java.util.Properties;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
 
 import javax.sql.DataSource;
 
 import com.zaxxer.hikari.HikariConfigMXBean;
 import com.zaxxer.hikari.HikariDataSource;
 import com.zaxxer.hikari.util.Credentials;
-import com.zaxxer.hikari.util.DriverDataSource;
-import org.jspecify.annotations.Nullable;
-
+import io.pgbroker.InvalidSetupException;
+import io.pgbroker.schema.SchemaInstaller.Owner;
 import io.pgbroker.store.DedicatedConnections;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.core.BaseConnection;
 
 import org.springframework.boot.jdbc.DataSourceUnwrapper;
+import org.springframework.jdbc.datasource.AbstractDataSource;
 import org.springframework.util.ClassUtils;
 
 /**
- * What can be learnt from the application's pool, without changing it.
+ * What can be learnt from the application's pool, without changing it, and how to connect
+ * past it.
  */
 final class ConnectionPool {
 
 	private static final int UNLIMITED = 100_000;
 
-	/**
-	 * Without one, connecting to a server that has gone silent would never return.
-	 */
-	private static final String LOGIN_TIMEOUT_SECONDS = "10";
-
 	private final DataSource dataSource;
+
+	private final PgBrokerProperties properties;
 
 	private final @Nullable Hikari hikari;
 
-	ConnectionPool(DataSource dataSource) {
+	ConnectionPool(DataSource dataSource, PgBrokerProperties properties) {
 		this.dataSource = dataSource;
+		this.properties = properties;
 		this.hikari = ClassUtils.isPresent("com.zaxxer.hikari.HikariDataSource", getClass().getClassLoader())
 				? Hikari.behind(dataSource) : null;
 	}
@@ -50,25 +53,108 @@ final class ConnectionPool {
 	}
 
 	/**
+	 * Check the URL of the pool and those that pgbroker is given, before any is used if
+	 * possible.
+	 */
+	void checkTls() {
+		RequireTls rule = this.properties.requireTls();
+		if (this.properties.directUrl() != null) {
+			rule.check("pgbroker.direct-url", asPool(this.properties.directUrl()));
+		}
+		if (this.properties.migration().url() != null) {
+			rule.check("pgbroker.migration.url", asPool(this.properties.migration().url()));
+		}
+		if (rule != RequireTls.NEVER) {
+			poolUrl().ifPresent((url) -> rule.check("The DataSource", url));
+		}
+	}
+
+	/**
+	 * Only a connection can tell the URL behind another kind of pool, or a driver that
+	 * wraps PostgreSQL's. It is empty if that is not PostgreSQL, which installing then
+	 * reports.
+	 */
+	private Optional<JdbcUrl> poolUrl() {
+		if (this.hikari != null && this.hikari.hasUrl()
+				&& this.hikari.pool().getJdbcUrl().startsWith("jdbc:postgresql:")) {
+			return Optional.of(asPool(this.hikari.pool().getJdbcUrl()));
+		}
+		try (Connection connection = this.dataSource.getConnection()) {
+			return connection.isWrapperFor(BaseConnection.class)
+					? Optional.of(asPool(connection.unwrap(BaseConnection.class).getMetaData().getURL()))
+					: Optional.empty();
+		}
+		catch (SQLException ex) {
+			throw new InvalidSetupException("pgbroker could not connect: " + ex.getMessage(),
+					"Check that the database is reachable.", ex);
+		}
+	}
+
+	/**
+	 * With the pool's properties and credentials. They are read each time, since they may
+	 * rotate.
+	 */
+	private JdbcUrl asPool(String url) {
+		return JdbcUrl.of(url, (this.hikari != null) ? this.hikari.driverProperties() : Map.of());
+	}
+
+	/**
 	 * Connect as the pool does, but past it. Any other kind of pool has to lend a
 	 * connection.
 	 */
-	DedicatedConnections dedicated(@Nullable String directUrl) {
+	DedicatedConnections dedicated() {
 		Hikari hikari = this.hikari;
-		if (hikari != null && (directUrl != null || hikari.hasUrl())) {
-			return new DedicatedConnections(() -> hikari.connect(directUrl), directUrl != null);
-		}
+		String directUrl = this.properties.directUrl();
 		if (directUrl != null) {
-			return new DedicatedConnections(() -> DriverManager.getConnection(directUrl, withLoginTimeout()), true);
+			return new DedicatedConnections(() -> initialized(asPool(directUrl).connect()), true);
+		}
+		if (hikari != null && hikari.hasUrl()) {
+			return new DedicatedConnections(() -> initialized(asPool(hikari.pool().getJdbcUrl()).connect()), false);
 		}
 		DataSource unpooled = (hikari != null) ? hikari.pool().getDataSource() : null;
 		return new DedicatedConnections(((unpooled != null) ? unpooled : this.dataSource)::getConnection, false);
 	}
 
-	private static Properties withLoginTimeout() {
-		Properties properties = new Properties();
-		properties.setProperty("loginTimeout", LOGIN_TIMEOUT_SECONDS);
-		return properties;
+	/**
+	 * The pool's own first statement may be what grants its privileges, as SET ROLE does.
+	 */
+	private Connection initialized(Connection connection) throws SQLException {
+		if (this.hikari != null && this.hikari.pool().getConnectionInitSql() != null) {
+			try (Statement statement = connection.createStatement()) {
+				statement.execute(this.hikari.pool().getConnectionInitSql());
+			}
+			catch (SQLException ex) {
+				DedicatedConnections.discard(connection);
+				throw ex;
+			}
+		}
+		return connection;
+	}
+
+	/**
+	 * Return who migrates, if that is not the pool. Nothing connects until there is
+	 * something to migrate.
+	 */
+	@Nullable Owner owner() {
+		PgBrokerProperties.Migration migration = this.properties.migration();
+		if (migration.url() == null && migration.username() == null) {
+			return null;
+		}
+		return new Owner(new AbstractDataSource() {
+
+			@Override
+			public Connection getConnection() throws SQLException {
+				JdbcUrl url = (migration.url() != null) ? asPool(migration.url()) : poolUrl().orElseThrow();
+				return ((migration.username() != null) ? url.as(migration.username(), migration.password()) : url)
+					.connect();
+			}
+
+			@Override
+			public Connection getConnection(String username, String password) throws SQLException {
+				throw new SQLFeatureNotSupportedException();
+			}
+
+		}, this.properties.worker().enabled() ? "worker" : "producer");
 	}
 
 	/**
@@ -86,37 +172,15 @@ final class ConnectionPool {
 			return this.pool.getJdbcUrl() != null && this.pool.getDataSource() == null;
 		}
 
-		/**
-		 * The credentials are read each time, since they may rotate.
-		 */
-		Connection connect(@Nullable String directUrl) throws SQLException {
+		Map<Object, Object> driverProperties() {
 			Credentials credentials = (this.pool.getCredentialsProvider() != null)
 					? this.pool.getCredentialsProvider().getCredentials()
 					: Credentials.of(this.pool.getUsername(), this.pool.getPassword());
-			Properties properties = withLoginTimeout();
-			properties.putAll(this.pool.getDataSourceProperties());
-			Connection connection = new DriverDataSource((directUrl != null) ? directUrl : this.pool.getJdbcUrl(),
-					(directUrl != null) ? null : this.pool.getDriverClassName(), properties, credentials.getUsername(),
-					credentials.getPassword())
-				.getConnection();
-			return initialized(connection);
-		}
-
-		/**
-		 * The pool's own first statement may be what grants its privileges, as SET ROLE
-		 * does.
-		 */
-		private Connection initialized(Connection connection) throws SQLException {
-			if (this.pool.getConnectionInitSql() != null) {
-				try (Statement statement = connection.createStatement()) {
-					statement.execute(this.pool.getConnectionInitSql());
-				}
-				catch (SQLException ex) {
-					DedicatedConnections.discard(connection);
-					throw ex;
-				}
-			}
-			return connection;
+			Map<Object, Object> properties = new HashMap<>(this.pool.getDataSourceProperties());
+			Optional.ofNullable(credentials.getUsername()).ifPresent((user) -> properties.put("user", user));
+			Optional.ofNullable(credentials.getPassword())
+				.ifPresent((password) -> properties.put("password", password));
+			return properties;
 		}
 
 	}

@@ -2,25 +2,28 @@ package io.pgbroker.autoconfigure;
 
 import javax.sql.DataSource;
 
-import tools.jackson.databind.json.JsonMapper;
-
 import io.pgbroker.InvalidSetupException;
 import io.pgbroker.JobAdmin;
 import io.pgbroker.JobGroups;
 import io.pgbroker.JobTemplate;
 import io.pgbroker.PayloadCodec;
 import io.pgbroker.PgBrokerDataSource;
+import io.pgbroker.TenantResolver;
 import io.pgbroker.admin.DefaultJobAdmin;
 import io.pgbroker.cluster.WakeUps;
+import io.pgbroker.enqueue.CallerConnections;
 import io.pgbroker.enqueue.CallerTransactions;
 import io.pgbroker.enqueue.DefaultJobGroups;
 import io.pgbroker.enqueue.DefaultJobTemplate;
 import io.pgbroker.enqueue.JacksonPayloadCodec;
 import io.pgbroker.enqueue.JobEncoder;
+import io.pgbroker.enqueue.TenancySettings;
+import io.pgbroker.enqueue.Tenants;
 import io.pgbroker.listener.JobInvoker;
 import io.pgbroker.schema.SchemaInstaller;
+import io.pgbroker.schema.Tenancy;
 import io.pgbroker.store.Database;
-import io.pgbroker.store.FlowStore;
+import tools.jackson.databind.json.JsonMapper;
 
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -58,8 +61,12 @@ public final class PgBrokerAutoConfiguration {
 			throw new InvalidSetupException("pgbroker needs one DataSource, and found " + any.stream().count() + ".",
 					"Set spring.datasource.url. If there are several, mark one with @PgBrokerDataSource or @Primary.");
 		}
-		Database database = new Database(dataSource, properties.schema());
-		new SchemaInstaller(database.dataSource(), properties.schema()).install(properties.migration().mode());
+		Database database = new Database(dataSource, properties.schema(), properties.tenancy().rls());
+		ConnectionPool pool = new ConnectionPool(database.dataSource(), properties);
+		pool.checkTls();
+		new SchemaInstaller(database.dataSource(), properties.schema(), pool.owner(),
+				new Tenancy(properties.tenancy().setting(), properties.tenancy().rls()))
+			.install(properties.migration().mode());
 		return database;
 	}
 
@@ -69,8 +76,15 @@ public final class PgBrokerAutoConfiguration {
 	}
 
 	@Bean
-	CallerTransactions pgBrokerCallerTransactions(Database database, WakeUps wakeUps) {
-		return new CallerTransactions(database, wakeUps);
+	Tenants jobTenants(ObjectProvider<TenantResolver> resolver, PgBrokerProperties properties) {
+		PgBrokerProperties.Tenancy tenancy = properties.tenancy();
+		return new Tenants(() -> resolver.getIfAvailable(() -> () -> null),
+				new TenancySettings(tenancy.setting(), tenancy.rls(), tenancy.allowedSettings()));
+	}
+
+	@Bean
+	CallerTransactions pgBrokerCallerTransactions(Database database, WakeUps wakeUps, Tenants tenants) {
+		return new CallerTransactions(database, wakeUps, tenants, JobInvoker::runningJob);
 	}
 
 	@Bean
@@ -80,14 +94,16 @@ public final class PgBrokerAutoConfiguration {
 	}
 
 	@Bean
-	JobEncoder pgBrokerJobEncoder(PayloadCodec codec, PgBrokerProperties properties) {
-		return new JobEncoder(codec, properties.maxPayloadSize().toBytes());
+	JobEncoder pgBrokerJobEncoder(PayloadCodec codec, Tenants tenants, PgBrokerProperties properties) {
+		return new JobEncoder(codec, properties.maxPayloadSize().toBytes(), tenants.settings());
 	}
 
 	@Bean
 	@ConditionalOnMissingBean
-	JobTemplate jobTemplate(JobEncoder encoder, CallerTransactions transactions) {
-		return new DefaultJobTemplate(encoder, transactions, JobInvoker::runningJob);
+	JobTemplate jobTemplate(JobEncoder encoder, CallerTransactions transactions, Database database,
+			PgBrokerProperties properties) {
+		return new DefaultJobTemplate(encoder, transactions,
+				new CallerConnections(database, new ConnectionPool(database.dataSource(), properties).dedicated()));
 	}
 
 	@Bean
@@ -98,8 +114,8 @@ public final class PgBrokerAutoConfiguration {
 
 	@Bean
 	@ConditionalOnMissingBean
-	JobAdmin jobAdmin(Database database, WakeUps wakeUps) {
-		return new DefaultJobAdmin(new FlowStore(database), wakeUps);
+	JobAdmin jobAdmin(Database database, WakeUps wakeUps, Tenants tenants) {
+		return new DefaultJobAdmin(database, wakeUps, tenants);
 	}
 
 }

@@ -4,8 +4,8 @@ import java.time.Duration;
 import java.time.ZoneId;
 import java.util.Locale;
 import java.util.Map;
-
-import org.jspecify.annotations.Nullable;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 import io.pgbroker.InvalidSetupException;
 import io.pgbroker.cron.ScheduleSettings;
@@ -14,6 +14,8 @@ import io.pgbroker.listener.Durations;
 import io.pgbroker.listener.HandlerSettings;
 import io.pgbroker.listener.QueueSettings;
 import io.pgbroker.schema.MigrationMode;
+import io.pgbroker.schema.SchemaScript;
+import org.jspecify.annotations.Nullable;
 
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.DefaultValue;
@@ -28,6 +30,7 @@ import org.springframework.util.unit.DataSize;
  * namespace.
  * @param directUrl JDBC URL that bypasses a transaction pooler, for each node's own
  * connection. It is used with the credentials of the pool.
+ * @param requireTls Which connections must use sslmode=verify-full.
  * @param maxPayloadSize Largest encoded payload that is accepted.
  * @param retention How long succeeded and cancelled jobs are kept.
  * @param queues Settings of each queue, by name.
@@ -37,29 +40,42 @@ import org.springframework.util.unit.DataSize;
  */
 @ConfigurationProperties(prefix = "pgbroker", ignoreUnknownFields = false)
 public record PgBrokerProperties(@DefaultValue("pgbroker") String schema, @Nullable String directUrl,
-		@DefaultValue("1MB") DataSize maxPayloadSize, @DefaultValue("72h") Duration retention,
-		@DefaultValue Migration migration, @DefaultValue Worker worker,
+		@DefaultValue("remote") RequireTls requireTls, @DefaultValue("1MB") DataSize maxPayloadSize,
+		@DefaultValue("72h") Duration retention, @DefaultValue Migration migration, @DefaultValue Worker worker,
 		@Name("notify") @DefaultValue Notify notifications, @DefaultValue Map<String, QueueSettings> queues,
 		@DefaultValue Map<String, HandlerSettings> handlers, @DefaultValue Cron cron,
-		@DefaultValue Map<String, ScheduleSettings> schedules) {
+		@DefaultValue Map<String, ScheduleSettings> schedules, @DefaultValue Tenancy tenancy) {
 
 	private static final int MAX_CONCURRENCY = 100_000;
 
 	public PgBrokerProperties {
 		// As PostgreSQL folds a name that is not quoted.
 		schema = schema.strip().toLowerCase(Locale.ROOT);
-		require(schema.matches("(?!pg_)[a-z_][a-z0-9_]{0,62}"), "schema", schema,
+		require(schema.matches(SchemaScript.SCHEMA_NAME), "schema", schema,
 				"up to 63 letters, digits and underscores, not starting with a digit or pg_");
-		directUrl = (directUrl == null || directUrl.isBlank()) ? null : directUrl.strip();
-		// The value is left out of the message, since it may hold a password.
-		require(directUrl == null || directUrl.startsWith("jdbc:postgresql:"), "direct-url", "no PostgreSQL JDBC URL",
-				"a URL such as jdbc:postgresql://db:5432/shop");
+		directUrl = url("direct-url", directUrl);
 		require(maxPayloadSize.toBytes() >= 1 && maxPayloadSize.toMegabytes() <= 256, "max-payload-size",
 				maxPayloadSize, "a size from 1B to 256MB");
 		require(retention.toSeconds() >= 1, "retention", retention, "1s or more");
 		queues.forEach((name, queue) -> require(
 				queue.concurrency() == null || (queue.concurrency() >= 1 && queue.concurrency() <= MAX_CONCURRENCY),
 				"queues." + name + ".concurrency", queue.concurrency(), "a number from 1 to " + MAX_CONCURRENCY));
+	}
+
+	private static @Nullable String url(String property, @Nullable String text) {
+		String url = StringUtils.hasText(text) ? text.strip() : null;
+		// The value is left out of the message, since it may hold a password.
+		require(url == null || url.matches("jdbc:postgresql:[^@?]*(\\?.*)?"), property, "no PostgreSQL JDBC URL",
+				"a URL such as jdbc:postgresql://db:5432/shop");
+		return url;
+	}
+
+	/**
+	 * Without the values, of which some hold passwords.
+	 */
+	@Override
+	public String toString() {
+		return "PgBrokerProperties";
 	}
 
 	private static void require(boolean valid, String property, @Nullable Object value, String expected) {
@@ -75,8 +91,56 @@ public record PgBrokerProperties(@DefaultValue("pgbroker") String schema, @Nulla
 	 * Installing and checking the schema.
 	 *
 	 * @param mode What start-up does about the schema.
+	 * @param url JDBC URL to migrate through, if not that of the pool.
+	 * @param username Owner of the schema, if not the user of the pool.
+	 * @param password Password of that owner.
 	 */
-	public record Migration(@DefaultValue("migrate") MigrationMode mode) {
+	public record Migration(@DefaultValue("migrate") MigrationMode mode, @Nullable String url,
+			@Nullable String username, @Nullable String password) {
+
+		public Migration {
+			url = PgBrokerProperties.url("migration.url", url);
+			username = StringUtils.hasText(username) ? username.strip() : null;
+			require(password == null || username != null, "migration.username", "", "the role whose password is given");
+		}
+
+		@Override
+		public String toString() {
+			return "Migration[mode=" + this.mode + ", username=" + this.username + "]";
+		}
+
+	}
+
+	/**
+	 * How tenants reach the database.
+	 *
+	 * @param setting PostgreSQL setting that holds the tenant in a handler's
+	 * transactions.
+	 * @param rls Whether row-level security guards pgbroker's own tables.
+	 * @param allowedSettings Other transaction-local settings that may travel with a job.
+	 */
+	public record Tenancy(@DefaultValue("app.tenant") String setting, boolean rls,
+			@DefaultValue Set<String> allowedSettings) {
+
+		/**
+		 * These would let a job choose who it is, or which code pgbroker's own statements
+		 * run.
+		 */
+		private static final String RESERVED = "role|session_authorization|search_path|row_security|application_name|pgbroker_tenancy\\..*";
+
+		public Tenancy {
+			setting = setting.strip().toLowerCase(Locale.ROOT);
+			require(setting.matches("(?!pgbroker_tenancy\\.)[a-z_][a-z0-9_]*(\\.[a-z_][a-z0-9_]*)+"), "tenancy.setting",
+					setting, "a name with a prefix of the application's own, such as app.tenant");
+			allowedSettings = allowedSettings.stream()
+				.map((name) -> name.strip().toLowerCase(Locale.ROOT))
+				.collect(Collectors.toUnmodifiableSet());
+			for (String name : allowedSettings) {
+				require(!name.matches(RESERVED) && !name.equals(setting), "tenancy.allowed-settings", name,
+						"settings that choose no role, tenant or search path");
+			}
+		}
+
 	}
 
 	/**

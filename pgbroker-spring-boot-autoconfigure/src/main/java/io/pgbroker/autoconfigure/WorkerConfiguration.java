@@ -4,8 +4,6 @@ import java.time.Duration;
 import java.util.concurrent.ThreadFactory;
 
 import io.micrometer.core.instrument.MeterRegistry;
-import org.jspecify.annotations.Nullable;
-
 import io.pgbroker.cluster.Node;
 import io.pgbroker.cluster.WakeUps;
 import io.pgbroker.enqueue.CallerTransactions;
@@ -27,6 +25,7 @@ import io.pgbroker.store.ClaimStore;
 import io.pgbroker.store.Database;
 import io.pgbroker.store.RunStore;
 import io.pgbroker.store.UpkeepStore;
+import org.jspecify.annotations.Nullable;
 
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -59,7 +58,7 @@ final class WorkerConfiguration {
 		this.database = background(database, properties);
 		this.wakeUps = wakeUps;
 		this.properties = properties;
-		this.pool = new ConnectionPool(database.dataSource());
+		this.pool = new ConnectionPool(database.dataSource(), properties);
 	}
 
 	static Database background(Database database, PgBrokerProperties properties) {
@@ -69,8 +68,7 @@ final class WorkerConfiguration {
 
 	@Bean
 	Node pgBrokerNode() {
-		return new Node(this.database, this.pool.dedicated(this.properties.directUrl()), this.wakeUps,
-				this.properties.worker().lease());
+		return new Node(this.database, this.pool.dedicated(), this.wakeUps, this.properties.worker().lease());
 	}
 
 	@Bean
@@ -150,7 +148,8 @@ final class WorkerConfiguration {
 
 	@Bean
 	Housekeeper pgBrokerHousekeeper() {
-		return new Housekeeper(new UpkeepStore(this.database), this.properties.retention());
+		return new Housekeeper(new UpkeepStore(this.database), this.properties.retention(),
+				(int) this.properties.maxPayloadSize().toBytes());
 	}
 
 }

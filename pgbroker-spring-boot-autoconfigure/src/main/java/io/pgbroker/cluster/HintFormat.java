@@ -4,10 +4,13 @@ import java.time.Instant;
 import java.time.format.DateTimeParseException;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.UUID;
 
 import io.pgbroker.store.Hints;
+import io.pgbroker.store.Lane;
 import io.pgbroker.store.Position;
 
 /**
@@ -18,6 +21,9 @@ import io.pgbroker.store.Position;
  * scheduled RUN_AT
  * event NAME
  * </pre>
+ *
+ * Any role can listen, so no tenant is named: the receiver is told to poll instead. An
+ * empty message, which SQL callers send, says the same.
  */
 final class HintFormat {
 
@@ -29,18 +35,21 @@ final class HintFormat {
 	private final String sender = UUID.randomUUID() + "\n";
 
 	List<String> print(Hints hints) {
-		List<String> lines = new ArrayList<>();
+		Set<String> lines = new LinkedHashSet<>();
 		hints.ready()
-			.forEach((type, from) -> lines
-				.add("ready " + from.rank() + " " + from.runAt() + " " + from.id() + " " + type));
+			.forEach((lane,
+					from) -> lines.add(lane.tenant().isEmpty()
+							? "ready " + from.rank() + " " + from.runAt() + " " + from.id() + " " + lane.type()
+							: "event " + Hints.Event.POLL));
 		if (hints.scheduled() != null) {
 			lines.add("scheduled " + hints.scheduled());
 		}
 		Arrays.stream(Hints.Event.values()).filter(hints::has).forEach((event) -> lines.add("event " + event));
+		List<String> all = List.copyOf(lines);
 		List<String> messages = new ArrayList<>();
-		for (int start = 0; start < lines.size(); start += LINES_PER_MESSAGE) {
-			int end = Math.min(start + LINES_PER_MESSAGE, lines.size());
-			messages.add(this.sender + String.join("\n", lines.subList(start, end)));
+		for (int start = 0; start < all.size(); start += LINES_PER_MESSAGE) {
+			int end = Math.min(start + LINES_PER_MESSAGE, all.size());
+			messages.add(this.sender + String.join("\n", all.subList(start, end)));
 		}
 		return messages;
 	}
@@ -50,7 +59,7 @@ final class HintFormat {
 	 * skipped.
 	 */
 	Hints parse(String message) {
-		Hints hints = new Hints();
+		Hints hints = message.isEmpty() ? Hints.of(Hints.Event.POLL) : new Hints();
 		if (!message.startsWith(this.sender)) {
 			message.lines().skip(1).forEach((line) -> parse(line.split(" ", 5), hints));
 		}
@@ -60,7 +69,7 @@ final class HintFormat {
 	private static void parse(String[] words, Hints hints) {
 		try {
 			if (words[0].equals("ready") && words.length == 5) {
-				hints.addReady(words[4],
+				hints.addReady(Lane.of(words[4]),
 						new Position(Integer.parseInt(words[1]), time(words[2]), Long.parseLong(words[3])));
 			}
 			else if (words[0].equals("scheduled") && words.length == 2) {

@@ -9,11 +9,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 
-import org.jspecify.annotations.Nullable;
-import tools.jackson.core.JacksonException;
-import tools.jackson.databind.DeserializationFeature;
-import tools.jackson.databind.json.JsonMapper;
-
 import io.pgbroker.InvalidScheduleException;
 import io.pgbroker.InvalidSetupException;
 import io.pgbroker.JobRequest;
@@ -25,6 +20,10 @@ import io.pgbroker.listener.EndpointScanner;
 import io.pgbroker.listener.SettingsByName;
 import io.pgbroker.store.NewSchedule;
 import io.pgbroker.store.ScheduleStore;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.DeserializationFeature;
+import tools.jackson.databind.json.JsonMapper;
 
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.core.annotation.AnnotatedElementUtils;
@@ -113,7 +112,7 @@ public final class DeclaredSchedules implements SmartInitializingSingleton {
 
 	private NewSchedule encode(String name, ScheduleSettings settings) {
 		try {
-			return this.encoder.encode(request(name, settings));
+			return this.encoder.encode(request(name, settings), null);
 		}
 		catch (InvalidScheduleException ex) {
 			throw new InvalidSetupException(Objects.requireNonNull(ex.getMessage()),

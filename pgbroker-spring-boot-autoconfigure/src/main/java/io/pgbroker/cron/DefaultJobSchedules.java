@@ -18,6 +18,7 @@ import io.pgbroker.store.Hints;
 import io.pgbroker.store.NewSchedule;
 import io.pgbroker.store.ScheduleStore;
 import io.pgbroker.store.Timing;
+import org.jspecify.annotations.Nullable;
 
 import org.springframework.util.Assert;
 
@@ -39,16 +40,19 @@ public final class DefaultJobSchedules implements JobSchedules {
 
 	@Override
 	public boolean create(ScheduleRequest request) {
-		NewSchedule schedule = this.encoder.encode(request);
-		return change((store) -> store.put(schedule, false));
+		return put(request, false);
 	}
 
 	@Override
 	public void replace(ScheduleRequest request) {
-		NewSchedule schedule = this.encoder.encode(request);
-		if (!change((store) -> store.put(schedule, true))) {
-			throw declared(schedule.name());
+		if (!put(request, true)) {
+			throw declared(ScheduleEncoder.name(request.getName()));
 		}
+	}
+
+	private boolean put(ScheduleRequest request, boolean replace) {
+		NewSchedule schedule = this.encoder.encode(request, this.transactions.tenants().current());
+		return change(schedule.job().tenant(), (store) -> store.put(schedule, replace));
 	}
 
 	@Override
@@ -76,7 +80,11 @@ public final class DefaultJobSchedules implements JobSchedules {
 	}
 
 	private boolean change(Function<ScheduleStore, Boolean> change) {
-		return this.transactions.write((sql, hints) -> {
+		return change(this.transactions.tenants().scope(), change);
+	}
+
+	private boolean change(@Nullable String scope, Function<ScheduleStore, Boolean> change) {
+		return this.transactions.writeAs(scope, (sql, hints) -> {
 			hints.add(Hints.Event.SCHEDULE_CHANGED);
 			return change.apply(new ScheduleStore(sql));
 		});
@@ -119,7 +127,7 @@ public final class DefaultJobSchedules implements JobSchedules {
 		}
 		return new JobSchedule(row.name(), state, problem, row.declared(), row.type(), row.payload(), timing.cron(),
 				timing.zone(), timing.fixedRate(), row.misfire(), row.overlap(), (state == State.ACTIVE) ? next : null,
-				row.lastAt(), row.missed(), row.overlapped());
+				row.lastAt(), row.missed(), row.overlapped(), row.tenant());
 	}
 
 	@Override

@@ -5,8 +5,6 @@ import java.time.ZoneId;
 import java.time.temporal.ChronoUnit;
 import java.util.Objects;
 
-import org.jspecify.annotations.Nullable;
-
 import io.pgbroker.InvalidScheduleException;
 import io.pgbroker.ScheduleRequest;
 import io.pgbroker.enqueue.JobEncoder;
@@ -14,6 +12,7 @@ import io.pgbroker.enqueue.Names;
 import io.pgbroker.store.NewJob;
 import io.pgbroker.store.NewSchedule;
 import io.pgbroker.store.Timing;
+import org.jspecify.annotations.Nullable;
 
 import org.springframework.util.Assert;
 
@@ -51,14 +50,15 @@ public final class ScheduleEncoder {
 		}
 	}
 
-	NewSchedule encode(ScheduleRequest request) {
+	NewSchedule encode(ScheduleRequest request, @Nullable String currentTenant) {
 		String name = name(request.getName());
 		try {
 			Assert.isTrue(request.getCatchUpLimit() >= 1 && request.getCatchUpLimit() <= MAX_CATCH_UP,
 					() -> "catchUpLimit is " + request.getCatchUpLimit() + ", and must be from 1 to " + MAX_CATCH_UP
 							+ ".");
-			return new NewSchedule(name, timing(request), job(request), request.getMisfire(), request.getCatchUpLimit(),
-					request.getOverlap(), duration("jitter", request.getJitter(), Duration.ZERO));
+			return new NewSchedule(name, timing(request), job(request, currentTenant), request.getMisfire(),
+					request.getCatchUpLimit(), request.getOverlap(),
+					duration("jitter", request.getJitter(), Duration.ZERO));
 		}
 		catch (IllegalArgumentException ex) {
 			throw refusal(name, ex);
@@ -87,8 +87,8 @@ public final class ScheduleEncoder {
 		return duration.truncatedTo(ChronoUnit.MILLIS);
 	}
 
-	private NewJob job(ScheduleRequest request) {
-		NewJob job = this.jobs.encodeForLater(request.getJob());
+	private NewJob job(ScheduleRequest request, @Nullable String currentTenant) {
+		NewJob job = this.jobs.encodeForLater(request.getJob(), currentTenant);
 		Assert.isTrue(job.payload().length <= MAX_PAYLOAD_BYTES, () -> "payload has " + job.payload().length
 				+ " bytes; the limit for a schedule is " + MAX_PAYLOAD_BYTES + ".");
 		return job;

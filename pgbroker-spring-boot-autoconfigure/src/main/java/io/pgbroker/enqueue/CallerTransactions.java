@@ -4,17 +4,18 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.function.Supplier;
 
 import javax.sql.DataSource;
-
-import org.jspecify.annotations.Nullable;
-import org.postgresql.core.BaseConnection;
-import org.postgresql.core.TransactionState;
 
 import io.pgbroker.cluster.WakeUps;
 import io.pgbroker.store.Database;
 import io.pgbroker.store.Hints;
+import io.pgbroker.store.ScopedSql;
 import io.pgbroker.store.Sql;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.core.BaseConnection;
+import org.postgresql.core.TransactionState;
 
 import org.springframework.jdbc.datasource.ConnectionHolder;
 import org.springframework.jdbc.datasource.DataSourceTransactionManager;
@@ -24,7 +25,7 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 
 /**
  * Decides which transaction a producer's SQL runs in: the caller's if it has a live one
- * on our data source, and otherwise one of our own.
+ * on our data source, and otherwise one of our own. It also says for which tenant.
  */
 public final class CallerTransactions {
 
@@ -32,12 +33,26 @@ public final class CallerTransactions {
 
 	private final WakeUps wakeUps;
 
+	private final Tenants tenants;
+
+	private final Supplier<RunningJob> runningJob;
+
 	private final JdbcTransactionProbe probe;
 
-	public CallerTransactions(Database database, WakeUps wakeUps) {
+	public CallerTransactions(Database database, WakeUps wakeUps, Tenants tenants, Supplier<RunningJob> runningJob) {
+		this.tenants = tenants;
+		this.runningJob = runningJob;
 		this.database = database;
 		this.wakeUps = wakeUps;
 		this.probe = new JdbcTransactionProbe(database.dataSource());
+	}
+
+	public Tenants tenants() {
+		return this.tenants;
+	}
+
+	long runningJobId() {
+		return this.runningJob.get().id();
 	}
 
 	/**
@@ -49,19 +64,31 @@ public final class CallerTransactions {
 	}
 
 	public <T> T read(Function<Sql, T> work) {
+		return readAs(this.tenants.scope(), work);
+	}
+
+	public <T> T readAs(@Nullable String scope, Function<Sql, T> work) {
 		Connection connection = currentConnection();
-		return work.apply((connection != null) ? this.database.joining(connection) : ownTransactions());
+		return work
+			.apply((connection != null) ? joining(connection, scope) : this.tenants.scoped(ownTransactions(), scope));
 	}
 
 	/**
 	 * Make a change, and publish the hints that it leaves once it has committed.
 	 */
 	public <T> T write(BiFunction<Sql, Hints, T> work) {
+		return writeAs(this.tenants.scope(), work);
+	}
+
+	/**
+	 * As {@link #write}, for the given tenant, or with {@code null} for any.
+	 */
+	public <T> T writeAs(@Nullable String scope, BiFunction<Sql, Hints, T> work) {
 		Hints hints = new Hints();
 		ConnectionHolder holder = liveHolder();
 		if (holder == null) {
 			refuseForeignTransaction();
-			T result = work.apply(ownTransactions(), hints);
+			T result = work.apply(this.tenants.scoped(ownTransactions(), scope), hints);
 			this.wakeUps.publish(hints);
 			return result;
 		}
@@ -70,9 +97,14 @@ public final class CallerTransactions {
 					+ transactionName() + ". Remove readOnly, or use a new transaction.");
 		}
 		TransactionWatch watch = watch(holder);
-		T result = work.apply(this.database.joining(holder.getConnection()), hints);
+		T result = work.apply(joining(holder.getConnection(), scope), hints);
 		watch.publishAfterCommit(this.wakeUps, hints);
 		return result;
+	}
+
+	private Sql joining(Connection connection, @Nullable String scope) {
+		return new ScopedSql(this.database.joining(connection), scope, this.tenants.settings().rls(),
+				this.runningJob.get().roles());
 	}
 
 	private static TransactionWatch watch(ConnectionHolder holder) {

@@ -1,13 +1,15 @@
 package io.pgbroker.enqueue;
 
+import java.util.Objects;
 import java.util.Optional;
-
-import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
 
 import io.pgbroker.JobGroup;
 import io.pgbroker.JobGroups;
+import io.pgbroker.JobRequest;
 import io.pgbroker.store.GroupStore;
 import io.pgbroker.store.NewJob;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Encodes the callbacks first, and only then touches the caller's transaction.
@@ -26,19 +28,27 @@ public final class DefaultJobGroups implements JobGroups {
 	@Override
 	public long open(String name, @Nullable Object onSuccess, @Nullable Object onCompletion) {
 		String checked = Names.check("A group's name", name);
-		NewJob success = (onSuccess != null) ? this.encoder.encodeForLater(onSuccess) : null;
-		NewJob completion = (onCompletion != null) ? this.encoder.encodeForLater(onCompletion) : null;
-		return this.transactions.write((sql, hints) -> new GroupStore(sql).open(checked, success, completion));
+		String tenant = Stream.of(onSuccess, onCompletion)
+			.map((callback) -> (callback instanceof JobRequest request) ? request.getTenant() : null)
+			.filter(Objects::nonNull)
+			.findFirst()
+			.orElse(null);
+		String stamp = Tenants.stamp(tenant, this.transactions.tenants().current());
+		String current = stamp.isEmpty() ? null : stamp;
+		NewJob success = (onSuccess != null) ? this.encoder.encodeForLater(onSuccess, current) : null;
+		NewJob completion = (onCompletion != null) ? this.encoder.encodeForLater(onCompletion, current) : null;
+		return this.transactions.writeAs(stamp,
+				(sql, hints) -> new GroupStore(sql).open(checked, stamp, success, completion));
 	}
 
 	@Override
 	public boolean seal(long id) {
-		return this.transactions.write((sql, hints) -> new GroupStore(sql).seal(id, false, hints));
+		return this.transactions.write((sql, hints) -> new GroupStore(sql).seal(id, hints));
 	}
 
 	@Override
 	public boolean cancel(long id) {
-		return this.transactions.write((sql, hints) -> new GroupStore(sql).seal(id, true, hints));
+		return this.transactions.write((sql, hints) -> new GroupStore(sql).cancel(id, hints));
 	}
 
 	@Override

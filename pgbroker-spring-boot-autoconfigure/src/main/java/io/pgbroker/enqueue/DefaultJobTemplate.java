@@ -1,5 +1,6 @@
 package io.pgbroker.enqueue;
 
+import java.sql.Connection;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -7,7 +8,6 @@ import java.util.List;
 import java.util.NoSuchElementException;
 import java.util.Optional;
 import java.util.concurrent.TimeoutException;
-import java.util.function.LongSupplier;
 
 import io.pgbroker.EnqueuedJob;
 import io.pgbroker.InvalidJobException;
@@ -17,8 +17,10 @@ import io.pgbroker.JobRequest;
 import io.pgbroker.JobState;
 import io.pgbroker.JobTemplate;
 import io.pgbroker.store.EnqueueStore;
+import io.pgbroker.store.Hints;
 import io.pgbroker.store.JobStore;
 import io.pgbroker.store.NewJob;
+import org.jspecify.annotations.Nullable;
 
 import org.springframework.transaction.IllegalTransactionStateException;
 
@@ -33,21 +35,18 @@ public final class DefaultJobTemplate implements JobTemplate {
 
 	private final CallerTransactions transactions;
 
-	private final LongSupplier runningJob;
+	private final CallerConnections connections;
 
-	/**
-	 * Create a template.
-	 * @param runningJob gives the id of the job whose handler is on this thread, or 0
-	 */
-	public DefaultJobTemplate(JobEncoder encoder, CallerTransactions transactions, LongSupplier runningJob) {
-		this.runningJob = runningJob;
+	public DefaultJobTemplate(JobEncoder encoder, CallerTransactions transactions, CallerConnections connections) {
 		this.encoder = encoder;
 		this.transactions = transactions;
+		this.connections = connections;
 	}
 
 	@Override
 	public EnqueuedJob enqueue(Object payload) {
-		return store(List.of(this.encoder.encode(payload))).get(0);
+		String tenant = this.transactions.tenants().current();
+		return store(List.of(this.encoder.encode(payload, tenant)), tenant).get(0);
 	}
 
 	@Override
@@ -57,22 +56,38 @@ public final class DefaultJobTemplate implements JobTemplate {
 
 	@Override
 	public List<EnqueuedJob> enqueueAll(Collection<?> jobs) {
+		String tenant = this.transactions.tenants().current();
+		return jobs.isEmpty() ? List.of() : store(encode(jobs, tenant), tenant);
+	}
+
+	@Override
+	public List<EnqueuedJob> enqueueAll(Connection connection, Collection<?> jobs) {
+		String tenant = this.transactions.tenants().current();
+		List<NewJob> encoded = encode(jobs, tenant);
+		EnqueueStore store = new EnqueueStore(
+				this.transactions.tenants().scoped(this.connections.verified(connection), tenant), new Hints());
+		List<EnqueuedJob> enqueued = store.enqueue(encoded, this.transactions.runningJobId());
+		store.wakeOnCommit();
+		return enqueued;
+	}
+
+	private List<NewJob> encode(Collection<?> jobs, @Nullable String tenant) {
 		List<NewJob> encoded = new ArrayList<>(jobs.size());
 		for (Object job : jobs) {
 			try {
-				encoded.add(this.encoder.encode(job));
+				encoded.add(this.encoder.encode(job, tenant));
 			}
 			catch (InvalidJobException ex) {
 				throw new InvalidJobException("No job was enqueued, since the one at index " + encoded.size()
 						+ " is invalid. " + ex.getMessage(), ex.getCause());
 			}
 		}
-		return encoded.isEmpty() ? List.of() : store(encoded);
+		return encoded;
 	}
 
-	private List<EnqueuedJob> store(List<NewJob> jobs) {
-		return this.transactions
-			.write((sql, hints) -> new EnqueueStore(sql, hints).enqueue(jobs, this.runningJob.getAsLong()));
+	private List<EnqueuedJob> store(List<NewJob> jobs, @Nullable String tenant) {
+		return this.transactions.writeAs(tenant,
+				(sql, hints) -> new EnqueueStore(sql, hints).enqueue(jobs, this.transactions.runningJobId()));
 	}
 
 	@Override

@@ -7,14 +7,15 @@ import java.util.Collection;
 import java.util.Map;
 import java.util.Set;
 
-import org.jspecify.annotations.Nullable;
-
 import io.pgbroker.InvalidJobException;
+import io.pgbroker.JobPayload;
 import io.pgbroker.JobRequest;
 import io.pgbroker.PayloadCodec;
 import io.pgbroker.Uniqueness;
+import io.pgbroker.store.ClaimedJob;
 import io.pgbroker.store.NewJob;
 import io.pgbroker.store.NewJob.Links;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Turns a request into what is stored, and refuses anything that PostgreSQL would: a SQL
@@ -38,12 +39,15 @@ public final class JobEncoder {
 
 	private final long maxPayloadBytes;
 
-	public JobEncoder(PayloadCodec codec, long maxPayloadBytes) {
+	private final TenancySettings tenancy;
+
+	public JobEncoder(PayloadCodec codec, long maxPayloadBytes, TenancySettings tenancy) {
+		this.tenancy = tenancy;
 		this.codec = codec;
 		this.maxPayloadBytes = maxPayloadBytes;
 	}
 
-	public NewJob encode(@Nullable Object job) {
+	public NewJob encode(@Nullable Object job, @Nullable String currentTenant) {
 		if (job == null) {
 			throw new InvalidJobException("A job must not be null.");
 		}
@@ -58,14 +62,14 @@ public final class JobEncoder {
 		checkHeaders(type, request.getHeaders());
 		return new NewJob(type, bytes(type, "payload", payload), request.getPriority(), delay(type, request.getDelay()),
 				runAt(type, request.getRunAt()), key, request.getHeaders(), uniqueness(type, request),
-				links(type, request));
+				links(type, request), Tenants.stamp(request.getTenant(), currentTenant));
 	}
 
 	/**
 	 * Encode a job that a schedule or a group enqueues when its time comes.
 	 */
-	public NewJob encodeForLater(Object job) {
-		NewJob encoded = encode(job);
+	public NewJob encodeForLater(Object job, @Nullable String currentTenant) {
+		NewJob encoded = encode(job, currentTenant);
 		if (encoded.delay() != null || encoded.runAt() != null || encoded.uniqueness() != null
 				|| encoded.links() != null) {
 			throw refusal(encoded.type(), "request",
@@ -79,7 +83,7 @@ public final class JobEncoder {
 	}
 
 	public Object decode(byte[] bytes, Type type) {
-		return this.codec.decode(bytes, type);
+		return (type == JobPayload.class) ? new JobPayload(bytes) : this.codec.decode(bytes, type);
 	}
 
 	@SuppressWarnings("unchecked")
@@ -147,7 +151,11 @@ public final class JobEncoder {
 		return bytes;
 	}
 
-	private static void checkHeaders(String type, Map<String, String> headers) {
+	private void checkHeaders(String type, Map<String, String> headers) {
+		if (headers.isEmpty()) {
+			return;
+		}
+		this.tenancy.allowed(type, ClaimedJob.settings(headers));
 		int length = 0;
 		for (Map.Entry<String, String> header : headers.entrySet()) {
 			checkText(type, "header name", header.getKey(), MAX_HEADER_NAME_LENGTH);

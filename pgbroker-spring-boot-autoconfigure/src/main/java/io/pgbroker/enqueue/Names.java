@@ -23,6 +23,16 @@ public final class Names {
 	}
 
 	/**
+	 * Spaces are refused rather than dropped, which could turn one tenant into another.
+	 */
+	public static String tenant(String text) {
+		if (!check("A tenant's name", text).equals(text)) {
+			throw new InvalidJobException("The tenant's name '" + text.strip() + "' has spaces around it.");
+		}
+		return text;
+	}
+
+	/**
 	 * Return the name without the spaces around it.
 	 * @param what what the name is, to begin an error with
 	 */

@@ -2,9 +2,10 @@ package io.pgbroker.listener;
 
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.IdentityHashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Objects;
+import java.util.Map;
 import java.util.function.BiConsumer;
 
 /**
@@ -13,7 +14,12 @@ import java.util.function.BiConsumer;
  */
 final class Batcher {
 
-	private final IdentityHashMap<JobEndpoint, Filling> filling = new IdentityHashMap<>();
+	/**
+	 * Jobs in a batch that is filling take no worker's room, so only this bounds them.
+	 */
+	private static final int MAX_FILLING = 200;
+
+	private final Map<Kind, Filling> filling = new LinkedHashMap<>();
 
 	private final BiConsumer<JobEndpoint, List<Claimed>> ready;
 
@@ -27,11 +33,12 @@ final class Batcher {
 			this.ready.accept(endpoint, List.of(job));
 			return;
 		}
-		Filling batch = this.filling.computeIfAbsent(endpoint,
-				(key) -> new Filling(new ArrayList<>(), System.nanoTime() + endpoint.batching().maxWait().toNanos()));
+		Kind kind = new Kind(endpoint.type(), job.job().lane().tenant(), job.job().settings());
+		Filling batch = this.filling.computeIfAbsent(kind, (key) -> new Filling(endpoint, new ArrayList<>(),
+				System.nanoTime() + endpoint.batching().maxWait().toNanos()));
 		batch.jobs().add(job);
 		if (batch.jobs().size() == endpoint.batching().size()) {
-			this.filling.remove(endpoint);
+			this.filling.remove(kind);
 			this.ready.accept(endpoint, batch.jobs());
 		}
 	}
@@ -42,12 +49,12 @@ final class Batcher {
 	 */
 	Duration flush(boolean all, Duration limit) {
 		long soonest = limit.toNanos();
-		for (JobEndpoint endpoint : List.copyOf(this.filling.keySet())) {
-			Filling batch = Objects.requireNonNull(this.filling.get(endpoint));
+		for (Iterator<Filling> batches = this.filling.values().iterator(); batches.hasNext();) {
+			Filling batch = batches.next();
 			long left = batch.dueAt() - System.nanoTime();
-			if (all || left <= 0) {
-				this.filling.remove(endpoint);
-				this.ready.accept(endpoint, batch.jobs());
+			if (all || left <= 0 || this.filling.size() > MAX_FILLING) {
+				batches.remove();
+				this.ready.accept(batch.endpoint(), batch.jobs());
 			}
 			else {
 				soonest = Math.min(soonest, left);
@@ -56,7 +63,13 @@ final class Batcher {
 		return Duration.ofNanos(soonest);
 	}
 
-	private record Filling(List<Claimed> jobs, long dueAt) {
+	/**
+	 * What the jobs of one batch have in common, since they share a transaction.
+	 */
+	private record Kind(String type, String tenant, Map<String, String> settings) {
+	}
+
+	private record Filling(JobEndpoint endpoint, List<Claimed> jobs, long dueAt) {
 	}
 
 }

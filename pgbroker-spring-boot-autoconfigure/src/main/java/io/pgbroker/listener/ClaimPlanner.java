@@ -4,35 +4,43 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-
-import org.jspecify.annotations.Nullable;
+import java.util.stream.Collectors;
 
 import io.pgbroker.store.ClaimStore;
 import io.pgbroker.store.ClaimStore.Gate;
 import io.pgbroker.store.ClaimStore.Range;
 import io.pgbroker.store.ClaimStore.Waiting;
 import io.pgbroker.store.ClaimedJob;
+import io.pgbroker.store.Lane;
 import io.pgbroker.store.Position;
 
 /**
- * Decides which jobs one queue claims next. It keeps a cursor for each type that may have
+ * Decides which jobs one queue claims next. It keeps a cursor for each lane that may have
  * ready jobs, so that a claim starts where the last one ended instead of wading through
- * dead rows. A type that runs dry is not asked about again until a hint says so.
+ * dead rows. A lane that runs dry is not asked about again until a hint says so.
  * <p>
- * Room is counted in calls of a handler, of which a batch handler's take many jobs.
+ * Tenants take turns, in equal shares. Room is counted in calls of a handler, of which a
+ * batch handler's take many jobs.
  */
 final class ClaimPlanner {
 
 	private static final int MAX_BATCHED_JOBS = 2_000;
 
+	private static final int MAX_TENANTS_PER_CLAIM = 100;
+
 	private final ClaimStore store;
 
 	private final QueueContainer queue;
 
-	private final Map<String, Position> cursors = new HashMap<>();
+	/**
+	 * By tenant, the one whose turn it is first, and then by type.
+	 */
+	private final Map<String, Map<String, Position>> cursors = new LinkedHashMap<>();
 
 	/**
 	 * When each rate limit that has stopped a claim lets up, in
@@ -45,8 +53,19 @@ final class ClaimPlanner {
 		this.queue = queue;
 	}
 
-	void rewind(String type, Position position) {
-		this.cursors.merge(type, position, Position::first);
+	void rewind(Lane lane, Position position) {
+		cursorsOf(lane).merge(lane.type(), position, Position::first);
+	}
+
+	private Map<String, Position> cursorsOf(Lane lane) {
+		return this.cursors.computeIfAbsent(lane.tenant(), (tenant) -> new HashMap<>());
+	}
+
+	private void forget(Lane lane) {
+		this.cursors.computeIfPresent(lane.tenant(), (tenant, types) -> {
+			types.remove(lane.type());
+			return types.isEmpty() ? null : types;
+		});
 	}
 
 	/**
@@ -57,7 +76,7 @@ final class ClaimPlanner {
 		long now = System.nanoTime();
 		this.closedUntil.forEach((type, until) -> {
 			if (until - now <= 0) {
-				rewind(type, Position.HEAD);
+				rewind(Lane.of(type), Position.HEAD);
 			}
 		});
 		this.closedUntil.values().removeIf((until) -> until - now <= 0);
@@ -68,19 +87,63 @@ final class ClaimPlanner {
 	}
 
 	/**
-	 * Return the first jobs of all types that fit into {@code room}, and whose limited
-	 * ones also fit into the node's room for transactional handlers.
+	 * Return the first jobs of the next tenants that fit into {@code room}, and whose
+	 * limited ones also fit into the node's room for transactional handlers.
 	 */
 	List<Range> plan(int room, int limitedRoom) {
-		List<Range> candidates = new ArrayList<>();
-		this.cursors.forEach((type, cursor) -> {
+		List<Range> plan = new ArrayList<>();
+		// Tenants that turn out to have nothing give up their turn, or nobody would plan
+		// again.
+		while (plan.isEmpty()) {
+			List<Turn> turns = nextTurns(room, limitedRoom);
+			if (turns.isEmpty()) {
+				break;
+			}
+			List<Turn> toMerge = new ArrayList<>();
+			for (Turn turn : turns) {
+				if (turn.ranges().size() == 1) {
+					plan.addAll(turn.ranges());
+				}
+				else {
+					toMerge.add(new Turn(turn.tenant(), turn.room(), turn.limitedRoom(), peekDepths(turn.ranges())));
+				}
+			}
+			plan.addAll(peekAndMerge(toMerge));
+
+		}
+		return plan;
+	}
+
+	private List<Turn> nextTurns(int room, int limitedRoom) {
+		List<Turn> turns = new ArrayList<>();
+		int sharers = Math.min(this.cursors.size(), MAX_TENANTS_PER_CLAIM);
+		int left = room;
+		int limitedLeft = limitedRoom;
+		for (Iterator<String> tenants = this.cursors.keySet().iterator(); tenants.hasNext() && left > 0
+				&& sharers > 0;) {
+			Turn turn = turn(tenants.next(), (left + sharers - 1) / sharers, (limitedLeft + sharers - 1) / sharers);
+			if (!turn.ranges().isEmpty()) {
+				turns.add(turn);
+				sharers--;
+				left -= turn.room();
+				limitedLeft -= Math.min(turn.limitedRoom(), limitedCalls(turn.ranges()));
+			}
+		}
+		turns.forEach(
+				(turn) -> this.cursors.put(turn.tenant(), Objects.requireNonNull(this.cursors.remove(turn.tenant()))));
+		return turns;
+	}
+
+	private Turn turn(String tenant, int room, int limitedRoom) {
+		List<Range> ranges = new ArrayList<>();
+		Objects.requireNonNull(this.cursors.get(tenant)).forEach((type, cursor) -> {
 			int calls = isLimited(type) ? Math.min(room, limitedRoom) : room;
 			if (calls > 0) {
-				candidates
-					.add(range(type, cursor, Math.max(calls, Math.min(calls * jobsPerCall(type), MAX_BATCHED_JOBS))));
+				ranges.add(range(new Lane(type, tenant), cursor, Math.max(calls, Math.min(calls * jobsPerCall(type),
+						MAX_BATCHED_JOBS / Math.min(this.cursors.size(), MAX_TENANTS_PER_CLAIM)))));
 			}
 		});
-		return (candidates.size() <= 1) ? candidates : merge(peekDepths(candidates), room, limitedRoom);
+		return new Turn(tenant, room, limitedRoom, ranges);
 	}
 
 	/**
@@ -88,73 +151,104 @@ final class ClaimPlanner {
 	 */
 	int limitedCalls(List<Range> ranges) {
 		return ranges.stream()
-			.filter((range) -> isLimited(range.type()))
-			.mapToInt((range) -> (range.count() - 1) / jobsPerCall(range.type()) + 1)
+			.filter((range) -> isLimited(range.lane().type()))
+			.mapToInt((range) -> (range.count() - 1) / jobsPerCall(range.lane().type()) + 1)
 			.sum();
 	}
 
 	/**
 	 * Reading a whole batch of every type would cost types times batch. But the type
-	 * whose line starts n-th rarely supplies more than an n-th of the batch, whether the
+	 * whose lane starts n-th rarely supplies more than an n-th of the batch, whether the
 	 * types take turns or come in runs.
 	 */
 	private List<Range> peekDepths(List<Range> candidates) {
 		candidates.sort(Comparator.comparing(Range::from));
 		List<Range> depths = new ArrayList<>();
 		for (Range range : candidates) {
-			depths.add(range(range.type(), range.from(), range.count() / (depths.size() + 1) + 1));
+			depths.add(range(range.lane(), range.from(), range.count() / (depths.size() + 1) + 1));
 		}
 		return depths;
 	}
 
-	private List<Range> merge(List<Range> depths, int room, int limitedRoom) {
-		List<Waiting> seen = new ArrayList<>(this.store.peek(depths));
-		seen.sort(Comparator.comparing(Waiting::position));
-		Map<String, Integer> depthOf = new HashMap<>();
-		for (Range range : depths) {
-			depthOf.put(range.type(), range.count());
-			this.cursors.remove(range.type());
+	private List<Range> peekAndMerge(List<Turn> turns) {
+		if (turns.isEmpty()) {
+			return List.of();
 		}
-		seen.forEach((job) -> this.cursors.putIfAbsent(job.type(), job.position()));
+		Map<String, List<Waiting>> seen = this.store
+			.peek(turns.stream().flatMap((turn) -> turn.ranges().stream()).toList())
+			.stream()
+			.sorted(Comparator.comparing(Waiting::position))
+			.collect(Collectors.groupingBy((job) -> job.lane().tenant()));
+		return turns.stream()
+			.flatMap((turn) -> merge(turn, seen.getOrDefault(turn.tenant(), List.of())).stream())
+			.toList();
+	}
 
-		Map<String, Integer> counts = new HashMap<>();
-		int left = room;
-		int limitedLeft = limitedRoom;
+	private List<Range> merge(Turn turn, List<Waiting> seen) {
+		Map<Lane, Position> heads = new HashMap<>();
+		seen.forEach((job) -> heads.putIfAbsent(job.lane(), job.position()));
+		heads.forEach((lane, head) -> cursorsOf(lane).put(lane.type(), head));
+		Map<Lane, Integer> depths = new HashMap<>();
+		for (Range range : turn.ranges()) {
+			depths.put(range.lane(), range.count());
+			if (!heads.containsKey(range.lane())) {
+				forget(range.lane());
+			}
+		}
+		Map<Lane, Integer> counts = new HashMap<>();
+		int left = turn.room();
+		int limitedLeft = turn.limitedRoom();
 		for (Waiting job : seen) {
-			boolean needsACall = counts.getOrDefault(job.type(), 0) % jobsPerCall(job.type()) == 0;
-			if (needsACall && (left == 0 || (isLimited(job.type()) && limitedLeft-- <= 0))) {
+			String type = job.lane().type();
+			boolean needsACall = counts.getOrDefault(job.lane(), 0) % jobsPerCall(type) == 0;
+			if (needsACall && (left == 0 || (isLimited(type) && limitedLeft-- <= 0))) {
 				continue;
 			}
 			left -= needsACall ? 1 : 0;
-			// Past a type's last seen job, its unseen ones might be due first.
-			if (counts.merge(job.type(), 1, Integer::sum).equals(depthOf.get(job.type()))) {
+			// Past a lane's last seen job, its unseen ones might be due first.
+			if (counts.merge(job.lane(), 1, Integer::sum).equals(depths.get(job.lane()))) {
 				break;
 			}
 		}
 		List<Range> plan = new ArrayList<>();
-		counts.forEach((type, count) -> plan.add(range(type, Objects.requireNonNull(this.cursors.get(type)), count)));
+		counts.forEach((lane, count) -> plan.add(range(lane, Objects.requireNonNull(heads.get(lane)), count)));
 		return plan;
 	}
 
 	/**
 	 * Move on past what a range brought.
 	 * @param jobs in the order of their positions
-	 * @param gate set if the type has limits, under which jobs do not come in that order
 	 */
-	void claimed(Range range, List<ClaimedJob> jobs, @Nullable Gate gate) {
+	void claimed(Range range, List<ClaimedJob> jobs) {
 		if (jobs.size() == range.count()) {
-			this.cursors.put(range.type(),
-					(gate != null) ? Position.HEAD : jobs.get(jobs.size() - 1).position().next());
-			return;
+			cursorsOf(range.lane()).put(range.lane().type(), jobs.get(jobs.size() - 1).position().next());
 		}
-		this.cursors.remove(range.type());
-		if (gate != null && gate.opensIn() != null) {
-			this.closedUntil.put(range.type(), System.nanoTime() + gate.opensIn().toNanos());
+		else {
+			forget(range.lane());
 		}
 	}
 
-	private Range range(String type, Position from, int count) {
-		return new Range(type, this.queue.getQueue(), from, count);
+	/**
+	 * Move on after a claim of a type that has limits. Its gate has the tenants take
+	 * turns, so here it is one lane, with no cursor.
+	 * @param filled whether it gave all that was asked for
+	 */
+	void admitted(String type, Gate gate, boolean filled) {
+		for (String tenant : List.copyOf(this.cursors.keySet())) {
+			if (!filled || !tenant.isEmpty()) {
+				forget(new Lane(type, tenant));
+			}
+		}
+		if (filled) {
+			rewind(Lane.of(type), Position.HEAD);
+		}
+		else if (gate.opensIn() != null) {
+			this.closedUntil.put(type, System.nanoTime() + gate.opensIn().toNanos());
+		}
+	}
+
+	private Range range(Lane lane, Position from, int count) {
+		return new Range(lane, this.queue.getQueue(), from, count);
 	}
 
 	private boolean isLimited(String type) {
@@ -163,6 +257,12 @@ final class ClaimPlanner {
 
 	private int jobsPerCall(String type) {
 		return this.queue.endpoint(type).batching().jobsPerCall();
+	}
+
+	/**
+	 * One tenant's share of a claim, and the lanes that may fill it.
+	 */
+	private record Turn(String tenant, int room, int limitedRoom, List<Range> ranges) {
 	}
 
 }

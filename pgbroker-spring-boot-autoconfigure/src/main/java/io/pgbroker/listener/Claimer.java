@@ -3,12 +3,12 @@ package io.pgbroker.listener;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadFactory;
+import java.util.stream.Collectors;
 
 import io.pgbroker.cluster.Leases.Lease;
 import io.pgbroker.cluster.Loop;
@@ -21,6 +21,7 @@ import io.pgbroker.store.ClaimStore.Claim;
 import io.pgbroker.store.ClaimStore.Range;
 import io.pgbroker.store.ClaimedJob;
 import io.pgbroker.store.Hints;
+import io.pgbroker.store.Lane;
 import io.pgbroker.store.Position;
 
 /**
@@ -45,7 +46,7 @@ public final class Claimer extends Loop implements Node.Listener {
 
 	private final Map<String, Queue> queueOfType = new ConcurrentHashMap<>();
 
-	private final Map<String, Position> rewinds = new ConcurrentHashMap<>();
+	private final Map<Lane, Position> rewinds = new ConcurrentHashMap<>();
 
 	/**
 	 * Create a claimer.
@@ -87,9 +88,9 @@ public final class Claimer extends Loop implements Node.Listener {
 	}
 
 	private void hinted(Hints hints) {
-		hints.ready().forEach((type, position) -> {
-			if (this.queueOfType.containsKey(type)) {
-				this.rewinds.merge(type, position, Position::first);
+		hints.ready().forEach((lane, position) -> {
+			if (this.queueOfType.containsKey(lane.type())) {
+				this.rewinds.merge(lane, position, Position::first);
 				wake();
 			}
 		});
@@ -102,8 +103,8 @@ public final class Claimer extends Loop implements Node.Listener {
 
 	@Override
 	protected Duration step() {
-		for (String type : List.copyOf(this.rewinds.keySet())) {
-			queueOf(type).planner().rewind(type, Objects.requireNonNull(this.rewinds.remove(type)));
+		for (Lane lane : List.copyOf(this.rewinds.keySet())) {
+			queueOf(lane.type()).planner().rewind(lane, Objects.requireNonNull(this.rewinds.remove(lane)));
 		}
 		Duration pause = UNTIL_WOKEN;
 		for (Queue queue : this.queues) {
@@ -137,7 +138,7 @@ public final class Claimer extends Loop implements Node.Listener {
 		if (!ranges.isEmpty()) {
 			// The first to be served goes last, or it would always take all of the shared
 			// room.
-			Queue served = queueOf(ranges.get(0).type());
+			Queue served = queueOf(ranges.get(0).lane().type());
 			this.queues.remove(served);
 			this.queues.add(served);
 		}
@@ -154,18 +155,30 @@ public final class Claimer extends Loop implements Node.Listener {
 			lease.granted(claim.jobs().size());
 		}
 		claim.jobs().sort(Comparator.comparing(ClaimedJob::position));
-		Map<String, List<ClaimedJob>> byType = new HashMap<>();
 		for (ClaimedJob job : claim.jobs()) {
 			Queue queue = queueOf(job.type());
-			byType.computeIfAbsent(job.type(), (type) -> new ArrayList<>()).add(job);
 			queue.batcher()
 				.add(queue.container().endpoint(job.type()),
 						new Claimed(job, lease, claim.gates().containsKey(job.type())));
 		}
+		moveCursors(ranges, claim);
+	}
+
+	private void moveCursors(List<Range> ranges, Claim claim) {
+		Map<Lane, List<ClaimedJob>> byLane = claim.jobs().stream().collect(Collectors.groupingBy(ClaimedJob::lane));
 		for (Range range : ranges) {
-			queueOf(range.type()).planner()
-				.claimed(range, byType.getOrDefault(range.type(), List.of()), claim.gates().get(range.type()));
+			if (!claim.gates().containsKey(range.lane().type())) {
+				queueOf(range.lane().type()).planner().claimed(range, byLane.getOrDefault(range.lane(), List.of()));
+			}
 		}
+		claim.gates().forEach((type, gate) -> {
+			int asked = ranges.stream()
+				.filter((range) -> range.lane().type().equals(type))
+				.mapToInt(Range::count)
+				.sum();
+			queueOf(type).planner()
+				.admitted(type, gate, claim.jobs().stream().filter((job) -> job.type().equals(type)).count() == asked);
+		});
 	}
 
 	private void submit(QueueContainer container, JobRun run) {

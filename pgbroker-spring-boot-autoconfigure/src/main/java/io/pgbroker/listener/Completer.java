@@ -102,7 +102,13 @@ public final class Completer extends Loop {
 		}
 		this.reports.drainTo(this.batch, MAX_BATCH - this.batch.size());
 		if (!this.batch.isEmpty()) {
-			write();
+			Hints hints = new Hints();
+			try {
+				write(hints);
+			}
+			finally {
+				this.wakeUps.publish(hints);
+			}
 		}
 		if (!this.reports.isEmpty()) {
 			return Duration.ZERO;
@@ -110,12 +116,11 @@ public final class Completer extends Loop {
 		return this.locked.isEmpty() ? UNTIL_WOKEN : LOCKED_RETRY;
 	}
 
-	private void write() {
+	private void write(Hints hints) {
 		Map<Boolean, List<Report>> bySuccess = this.batch.stream()
 			.collect(Collectors.groupingBy((report) -> report.outcome().kind() == Outcome.Kind.SUCCEEDED));
 		List<Report> successes = bySuccess.getOrDefault(true, List.of());
 		List<Report> others = bySuccess.getOrDefault(false, List.of());
-		Hints hints = new Hints();
 		int recorded = successes.isEmpty() ? 0 : this.store.succeed(runs(successes), outcomes(successes), hints);
 		recorded += others.isEmpty() ? 0 : this.store.requeue(runs(others), outcomes(others), hints);
 		Set<Run> open = (recorded < this.batch.size()) ? this.store.stillOpen(runs(this.batch)) : Set.of();
@@ -133,7 +138,6 @@ public final class Completer extends Loop {
 		}
 		this.resultRoom.release(freed);
 		this.batch.clear();
-		this.wakeUps.publish(hints);
 	}
 
 	private static List<Outcome> outcomes(List<Report> reports) {

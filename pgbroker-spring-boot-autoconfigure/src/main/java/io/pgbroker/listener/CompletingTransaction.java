@@ -5,17 +5,16 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 
-import org.aopalliance.intercept.MethodInterceptor;
-import org.jspecify.annotations.Nullable;
-import org.postgresql.core.BaseConnection;
-import org.postgresql.core.TransactionState;
-
 import io.pgbroker.enqueue.CallerTransactions;
 import io.pgbroker.enqueue.JobEncoder;
 import io.pgbroker.store.Hints;
 import io.pgbroker.store.Outcome;
 import io.pgbroker.store.Run;
 import io.pgbroker.store.RunStore;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.core.BaseConnection;
+import org.postgresql.core.TransactionState;
 
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
@@ -120,7 +119,7 @@ final class CompletingTransaction {
 		if (!run.beginCommit()) {
 			throw new JobTakenException(run, false);
 		}
-		this.callers.write((sql, hints) -> complete(run, outcome, new RunStore(sql), hints));
+		this.callers.writeAs(null, (sql, hints) -> complete(run, outcome, new RunStore(sql), hints));
 		return result;
 	}
 

@@ -5,9 +5,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.Function;
 import java.util.function.Supplier;
-
-import org.jspecify.annotations.Nullable;
 
 import io.pgbroker.JobContext;
 import io.pgbroker.enqueue.CallerTransactions;
@@ -15,7 +14,9 @@ import io.pgbroker.enqueue.JobEncoder;
 import io.pgbroker.enqueue.Names;
 import io.pgbroker.listener.CompletingTransaction.JobTakenException;
 import io.pgbroker.store.JobStore;
+import io.pgbroker.store.Sql;
 import io.pgbroker.store.WorkflowStore;
+import org.jspecify.annotations.Nullable;
 
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.util.Assert;
@@ -48,6 +49,12 @@ record DefaultJobContext(JobRun run, HandlerTransactions transactions, CallerTra
 	}
 
 	@Override
+	public @Nullable String tenant() {
+		String tenant = this.run.job().lane().tenant();
+		return tenant.isEmpty() ? null : tenant;
+	}
+
+	@Override
 	public Map<String, String> headers() {
 		return this.run.job().headers();
 	}
@@ -64,20 +71,17 @@ record DefaultJobContext(JobRun run, HandlerTransactions transactions, CallerTra
 
 	@Override
 	public OptionalLong group() {
-		return this.callers.read((sql) -> new WorkflowStore(sql).group(id()))
-			.map(OptionalLong::of)
-			.orElse(OptionalLong.empty());
+		return read((sql) -> new WorkflowStore(sql).group(id())).map(OptionalLong::of).orElse(OptionalLong.empty());
 	}
 
 	@Override
 	public List<Long> parents() {
-		return this.callers.read((sql) -> new WorkflowStore(sql).parents(id()));
+		return read((sql) -> new WorkflowStore(sql).parents(id()));
 	}
 
 	@Override
 	public <T> Optional<T> resultOf(long parent, Class<T> type) {
-		return this.callers.read((sql) -> new JobStore(sql).result(parent))
-			.map((bytes) -> this.encoder.decode(bytes, type));
+		return read((sql) -> new JobStore(sql).result(parent)).map((bytes) -> this.encoder.decode(bytes, type));
 	}
 
 	@Override
@@ -87,14 +91,14 @@ record DefaultJobContext(JobRun run, HandlerTransactions transactions, CallerTra
 				() -> "Step '" + checked
 						+ "' is inside a transaction, which could roll back work that the step has recorded "
 						+ "as done. Remove @Transactional from the handler, and end it with completeInTransaction");
-		byte[] stored = this.callers.read((sql) -> new WorkflowStore(sql).step(id(), checked)).orElse(null);
+		byte[] stored = read((sql) -> new WorkflowStore(sql).step(id(), checked)).orElse(null);
 		if (stored != null) {
 			return (stored.length > 0) ? this.encoder.decode(stored, type) : null;
 		}
 		T result = work.run();
 		byte[] bytes = (result != null) ? this.encoder.encodeResult(type(), result) : new byte[0];
-		if (!this.callers
-			.write((sql, hints) -> new WorkflowStore(sql).finishStep(this.run.job().run(), checked, bytes))) {
+		if (!this.callers.writeAs(this.run.job().lane().tenant(),
+				(sql, hints) -> new WorkflowStore(sql).finishStep(this.run.job().run(), checked, bytes))) {
 			throw new JobTakenException(this.run, false);
 		}
 		return result;
@@ -112,6 +116,13 @@ record DefaultJobContext(JobRun run, HandlerTransactions transactions, CallerTra
 		catch (Throwable ex) {
 			ReflectionUtils.rethrowRuntimeException(ex);
 		}
+	}
+
+	/**
+	 * As the job's tenant, on whichever thread.
+	 */
+	private <T> T read(Function<Sql, T> work) {
+		return this.callers.readAs(this.run.job().lane().tenant(), work);
 	}
 
 	@Override

@@ -10,8 +10,6 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-import org.jspecify.annotations.Nullable;
-
 import io.pgbroker.JobHandler;
 import io.pgbroker.JobLimits;
 import io.pgbroker.JobLimits.Rate;
@@ -20,6 +18,7 @@ import io.pgbroker.ScheduledJob;
 import io.pgbroker.enqueue.Names;
 import io.pgbroker.listener.JobEndpoint.Batching;
 import io.pgbroker.store.Limits;
+import org.jspecify.annotations.Nullable;
 
 import org.springframework.core.ResolvableType;
 import org.springframework.core.annotation.AnnotatedElementUtils;
@@ -43,9 +42,14 @@ record EndpointReader(HandlerMethod method, JobHandler handler, UnaryOperator<St
 			Duration timeout = duration("timeout", override.timeout(), this.handler.timeout());
 			Assert.isTrue(!timeout.isZero(), "timeout must be more than zero.");
 			boolean atomic = Objects.requireNonNullElse(override.atomic(), this.handler.atomic());
+			boolean routine = this.method.bean() instanceof SqlRoutine;
+			Assert.isTrue(atomic || !routine, "a routine always commits with its job.");
+			String role = text(override.role(), this.handler.role());
 			return new JobEndpoint(types, Names.queue(text(override.queue(), this.handler.queue())), this.method,
 					payloadType(), retries(override, types), timeout, limits(override, types), batching(override),
-					atomic ? transactions.declaredBy(this.method) : null, transactions.isTransactional(this.method));
+					routine ? transactions.onRequest() : atomic ? transactions.declaredBy(this.method) : null,
+					routine || transactions.isTransactional(this.method),
+					role.isEmpty() ? null : transactions.checkRole(role));
 		}
 		catch (IllegalArgumentException ex) {
 			throw this.method.refusal("is not set up right: " + ex.getMessage(),

@@ -8,9 +8,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.Supplier;
 
-import org.jspecify.annotations.Nullable;
-
 import io.pgbroker.JobHandler;
+import org.jspecify.annotations.Nullable;
 
 import org.springframework.aop.framework.autoproxy.AutoProxyUtils;
 import org.springframework.aop.scope.ScopedObject;
@@ -18,12 +17,14 @@ import org.springframework.aop.scope.ScopedProxyUtils;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.MethodIntrospector;
 import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.util.ClassUtils;
+import org.springframework.util.StringUtils;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
- * Finds the {@link JobHandler} methods. It looks at the types of beans, so a lazy bean is
- * created only if it has one.
+ * Finds the {@link JobHandler} methods, and the routines that are configured as handlers.
+ * It looks at the types of beans, so a lazy bean is created only if it has one.
  */
 public final class EndpointScanner {
 
@@ -65,6 +66,12 @@ public final class EndpointScanner {
 					.add(endpoint(new HandlerMethod(this.beans.getBean(name), beanClass, method), handler)));
 			}
 		}
+		this.settings.entries().forEach((type, settings) -> {
+			if (StringUtils.hasText(settings.routine())) {
+				endpoints.add(endpoint(SqlRoutine.handler(type, settings.routine(), this.transactions.database()),
+						AnnotationUtils.synthesizeAnnotation(Map.of("value", type), JobHandler.class, null)));
+			}
+		});
 		refuseDuplicates(endpoints);
 		this.settings.checkAgainst(endpoints.stream().map(JobEndpoint::type).toList());
 		return endpoints;

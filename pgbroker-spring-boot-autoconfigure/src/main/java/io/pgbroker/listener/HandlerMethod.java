@@ -8,10 +8,9 @@ import java.util.Arrays;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Future;
 
-import org.jspecify.annotations.Nullable;
-
 import io.pgbroker.InvalidSetupException;
 import io.pgbroker.JobContext;
+import org.jspecify.annotations.Nullable;
 
 import org.springframework.aop.support.AopUtils;
 import org.springframework.core.GenericTypeResolver;
@@ -142,7 +141,8 @@ final class HandlerMethod {
 
 	@Override
 	public String toString() {
-		return this.beanClass.getName() + "." + this.method.getName();
+		return (this.bean instanceof SqlRoutine sql) ? sql.routine().call()
+				: this.beanClass.getName() + "." + this.method.getName();
 	}
 
 }

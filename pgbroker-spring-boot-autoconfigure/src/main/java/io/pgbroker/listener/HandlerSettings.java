@@ -25,15 +25,18 @@ import org.jspecify.annotations.Nullable;
  * @param skipFailed Whether an ordered key goes on past a failed job.
  * @param batchSize Most jobs in one call of a batch handler.
  * @param batchWait How long a batch waits to fill.
+ * @param role Database role that the handler's transactions take.
+ * @param routine Stored function or procedure that handles the type, in place of a
+ * method.
  */
 public record HandlerSettings(@Nullable String queue, @Nullable Integer maxAttempts, @Nullable Duration backoff,
 		@Nullable Duration maxBackoff, @Nullable Duration timeout, @Nullable List<Class<?>> noRetryFor,
 		@Nullable String onFailure, @Nullable Boolean atomic, @Nullable Integer maxConcurrency,
 		@Nullable Integer maxConcurrencyPerKey, @Nullable String rateLimit, @Nullable String rateLimitPerKey,
 		@Nullable Boolean ordered, @Nullable Boolean skipFailed, @Nullable Integer batchSize,
-		@Nullable Duration batchWait) {
+		@Nullable Duration batchWait, @Nullable String role, @Nullable String routine) {
 
 	static final HandlerSettings NONE = new HandlerSettings(null, null, null, null, null, null, null, null, null, null,
-			null, null, null, null, null, null);
+			null, null, null, null, null, null, null, null);
 
 }

@@ -7,11 +7,12 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-import org.jspecify.annotations.Nullable;
-
 import io.pgbroker.enqueue.CallerTransactions;
 import io.pgbroker.enqueue.JobEncoder;
+import io.pgbroker.store.CatalogStore;
+import io.pgbroker.store.CatalogStore.Role;
 import io.pgbroker.store.Database;
+import org.jspecify.annotations.Nullable;
 
 import org.springframework.aop.PointcutAdvisor;
 import org.springframework.aop.framework.Advised;
@@ -28,6 +29,7 @@ import org.springframework.transaction.interceptor.TransactionAttribute;
 import org.springframework.transaction.interceptor.TransactionAttributeSource;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.transaction.support.TransactionTemplate;
+import org.springframework.util.Assert;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
@@ -53,6 +55,22 @@ public final class HandlerTransactions {
 		this.beans = beans;
 		this.database = database;
 		this.callers = callers;
+	}
+
+	Database database() {
+		return this.database;
+	}
+
+	/**
+	 * Return the role, if a handler's transactions can take it.
+	 */
+	String checkRole(String name) {
+		Role role = new CatalogStore(this.database).role(name).filter(Role::canBeTaken).orElse(null);
+		Assert.isTrue(role != null,
+				() -> "role '" + name + "' does not exist, or the application's user is not a member of it.");
+		Assert.isTrue(!role.bypassesRowLevelSecurity() || !this.callers.tenants().settings().rls(),
+				() -> "role '" + name + "' is a superuser or has BYPASSRLS, and so would see every tenant.");
+		return name;
 	}
 
 	/**

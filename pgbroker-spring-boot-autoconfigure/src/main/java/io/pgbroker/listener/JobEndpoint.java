@@ -4,9 +4,8 @@ import java.lang.reflect.Type;
 import java.time.Duration;
 import java.util.List;
 
-import org.jspecify.annotations.Nullable;
-
 import io.pgbroker.store.Limits;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A handler, with everything that says how its jobs run.
@@ -16,10 +15,11 @@ import io.pgbroker.store.Limits;
  * @param transaction set if the method's transaction also completes the job
  * @param holdsConnection whether it runs in a transaction, even one that cannot complete
  * the job
+ * @param role the database role that its transactions take
  */
 record JobEndpoint(List<String> types, String queue, HandlerMethod method, @Nullable Type payloadType,
 		RetryPolicy retries, Duration timeout, Limits limits, Batching batching,
-		@Nullable CompletingTransaction transaction, boolean holdsConnection) {
+		@Nullable CompletingTransaction transaction, boolean holdsConnection, @Nullable String role) {
 
 	String type() {
 		return this.types.get(0);

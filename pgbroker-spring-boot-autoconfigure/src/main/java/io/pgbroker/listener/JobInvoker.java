@@ -8,17 +8,17 @@ import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
-import org.jspecify.annotations.Nullable;
-
 import io.pgbroker.enqueue.CallerTransactions;
 import io.pgbroker.enqueue.JobEncoder;
+import io.pgbroker.enqueue.RunningJob;
 import io.pgbroker.listener.CompletingTransaction.JobTakenException;
 import io.pgbroker.store.ClaimStore;
 import io.pgbroker.store.Database;
 import io.pgbroker.store.Outcome;
 import io.pgbroker.store.RunStore;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
 
 import org.springframework.dao.DataAccessException;
 
@@ -51,11 +51,11 @@ public final class JobInvoker {
 	}
 
 	/**
-	 * Return the id of the job whose handler is on this thread, or 0.
+	 * Return the job whose handler is on this thread.
 	 */
-	public static long runningJob() {
+	public static RunningJob runningJob() {
 		JobRun run = JobRun.current();
-		return (run != null) ? run.job().run().id() : 0;
+		return (run != null) ? run.transactions().asRunningJob() : RunningJob.NONE;
 	}
 
 	JobRun prepare(JobEndpoint endpoint, List<Claimed> jobs) {
@@ -74,7 +74,7 @@ public final class JobInvoker {
 
 	private JobRun prepare(JobEndpoint endpoint, List<Claimed> jobs, Duration maxWait) {
 		return new JobRun(jobs, endpoint, maxWait,
-				new OpenTransactions(jobs.get(0).job().run(), this.database, this.callers));
+				new OpenTransactions(jobs.get(0).job(), endpoint.role(), this.database, this.callers));
 	}
 
 	Outcome invoke(JobRun run) {
@@ -103,7 +103,13 @@ public final class JobInvoker {
 			}
 			return run.endpoint().retries().finalFailure(ex);
 		}
-		return call(run, payload);
+		try {
+			run.transactions().settings();
+			return this.callers.tenants().runJob(run.job().lane().tenant(), () -> call(run, payload));
+		}
+		catch (RuntimeException ex) {
+			return failed(run, ex);
+		}
 	}
 
 	private boolean mayStart(JobRun run) {

@@ -3,20 +3,25 @@ package io.pgbroker.listener;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 
+import io.pgbroker.enqueue.CallerTransactions;
+import io.pgbroker.enqueue.RunningJob;
+import io.pgbroker.enqueue.TenancySettings;
+import io.pgbroker.store.ClaimedJob;
+import io.pgbroker.store.Database;
+import io.pgbroker.store.RunStore;
+import io.pgbroker.store.ScopedSql.Roles;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.core.BaseConnection;
 
-import io.pgbroker.enqueue.CallerTransactions;
-import io.pgbroker.store.Database;
-import io.pgbroker.store.Run;
-import io.pgbroker.store.RunStore;
-
+import org.springframework.core.NestedExceptionUtils;
 import org.springframework.transaction.TransactionExecution;
 import org.springframework.transaction.TransactionExecutionListener;
 import org.springframework.transaction.support.TransactionSynchronization;
@@ -25,6 +30,7 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 /**
  * The transactions that one run has open on our data source. Each is named after the run,
  * so that another node can end it, and remembered, so that this node can cancel its SQL.
+ * Each also gets the job's tenant and settings, and the handler's role.
  */
 public final class OpenTransactions {
 
@@ -35,7 +41,9 @@ public final class OpenTransactions {
 
 	private static final Log logger = LogFactory.getLog(OpenTransactions.class);
 
-	private final Run run;
+	private final ClaimedJob job;
+
+	private final @Nullable String role;
 
 	private final Database database;
 
@@ -49,8 +57,11 @@ public final class OpenTransactions {
 
 	private final List<BaseConnection> connections = new ArrayList<>(1);
 
-	OpenTransactions(Run run, Database database, CallerTransactions callers) {
-		this.run = run;
+	private @Nullable Roles roles;
+
+	OpenTransactions(ClaimedJob job, @Nullable String role, Database database, CallerTransactions callers) {
+		this.job = job;
+		this.role = role;
 		this.database = database;
 		this.callers = callers;
 	}
@@ -71,7 +82,50 @@ public final class OpenTransactions {
 				}
 
 			});
-			new RunStore(this.database.joining(connection)).nameTransaction(this.run);
+			prepare(new RunStore(this.database.joining(connection)));
+		}
+	}
+
+	private void prepare(RunStore store) {
+		Map<String, String> settings = settings();
+		if (settings.isEmpty()) {
+			store.nameTransaction(this.job.run());
+			return;
+		}
+		String ownRole = store.nameTransaction(this.job.run(), settings);
+		this.roles = (this.role != null) ? new Roles(ownRole, this.role) : null;
+	}
+
+	/**
+	 * Return the local settings of each transaction.
+	 * @throws io.pgbroker.InvalidJobException if the job asks for one that is not allowed
+	 */
+	Map<String, String> settings() {
+		TenancySettings tenancy = this.callers.tenants().settings();
+		Map<String, String> settings = new LinkedHashMap<>();
+		// First, so that the others are set with no more than the role's privileges.
+		if (this.role != null) {
+			settings.put("role", this.role);
+		}
+		if (!this.job.lane().tenant().isEmpty()) {
+			settings.put(tenancy.setting(), this.job.lane().tenant());
+		}
+		settings.putAll(tenancy.allowed(this.job.type(), this.job.settings()));
+		return settings;
+	}
+
+	RunningJob asRunningJob() {
+		return new RunningJob(this.job.run().id(), this.roles);
+	}
+
+	private void abortInnermost() {
+		try {
+			if (!this.connections.isEmpty()) {
+				this.connections.get(this.connections.size() - 1).abort(Runnable::run);
+			}
+		}
+		catch (SQLException ex) {
+			logger.debug("Could not close a handler's connection", ex);
 		}
 	}
 
@@ -133,9 +187,11 @@ public final class OpenTransactions {
 				}
 			}
 			catch (SQLException | RuntimeException ex) {
-				// Spring would not clean up after a throw here. The next statement fails
-				// anyway.
-				logger.debug("Could not name a handler's transaction", ex);
+				// Spring would not clean up after a throw here. The handler must not go
+				// on without its tenant or role.
+				logger.warn("Could not prepare a transaction of " + run + ": "
+						+ NestedExceptionUtils.getMostSpecificCause(ex));
+				run.transactions().abortInnermost();
 			}
 		}
 

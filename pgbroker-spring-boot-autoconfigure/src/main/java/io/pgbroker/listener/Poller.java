@@ -1,6 +1,8 @@
 package io.pgbroker.listener;
 
 import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 import io.pgbroker.cluster.Loop;
 import io.pgbroker.cluster.Node;
@@ -11,7 +13,7 @@ import io.pgbroker.store.Hints;
 
 /**
  * Reads from the tables what notifications should have said. It alone scans from the head
- * of each line, on a thread of its own, so dead rows there never delay a claim.
+ * of each lane, on a thread of its own, so dead rows there never delay a claim.
  */
 public final class Poller extends Loop implements Node.Listener {
 
@@ -23,6 +25,12 @@ public final class Poller extends Loop implements Node.Listener {
 
 	private static final int MAX_STRETCH = 10;
 
+	/**
+	 * How soon a poll that was asked for is repeated, and then twice as late each time.
+	 * SQL callers notify only this often.
+	 */
+	private static final long FIRST_REPEAT_NANOS = Duration.ofMillis(20).toNanos();
+
 	private final ClaimStore store;
 
 	private final Node node;
@@ -31,7 +39,11 @@ public final class Poller extends Loop implements Node.Listener {
 
 	private final Duration interval;
 
+	private final AtomicBoolean asked = new AtomicBoolean();
+
 	private long previousNanos;
+
+	private long repeatNanos = Long.MAX_VALUE;
 
 	public Poller(ClaimStore store, Node node, WakeUps wakeUps, Duration interval) {
 		super("poll", Phase.CLAIM);
@@ -42,6 +54,7 @@ public final class Poller extends Loop implements Node.Listener {
 		node.addListener(this);
 		wakeUps.subscribe((hints) -> {
 			if (hints.has(Hints.Event.POLL)) {
+				this.asked.set(true);
 				wake();
 			}
 		});
@@ -53,16 +66,22 @@ public final class Poller extends Loop implements Node.Listener {
 	}
 
 	@Override
-	protected Duration step() {
+	protected Duration step() throws InterruptedException {
+		boolean asked = this.asked.getAndSet(false);
 		long start = System.nanoTime();
 		this.wakeUps.deliver(this.store.poll(this.node.types()));
 		long nanos = System.nanoTime() - start;
 		// One slow poll is more likely a wait for the pool than dead rows.
-		long stretched = PAUSE_PER_POLL_TIME * Math.min(nanos, this.previousNanos);
+		long usual = Math.min(nanos, this.previousNanos);
 		this.previousNanos = nanos;
 		long interval = this.interval.toNanos();
-		return Duration
-			.ofNanos((stretched / MAX_STRETCH > interval) ? interval * MAX_STRETCH : Math.max(interval, stretched));
+		long stretched = PAUSE_PER_POLL_TIME * usual;
+		long pause = (stretched / MAX_STRETCH > interval) ? interval * MAX_STRETCH : Math.max(interval, stretched);
+		this.repeatNanos = asked ? FIRST_REPEAT_NANOS
+				: (this.repeatNanos < pause) ? this.repeatNanos * 2 : Long.MAX_VALUE;
+		// Not a pause, which the next request would cut short.
+		TimeUnit.NANOSECONDS.sleep(asked ? Math.min(stretched / 2, interval) : 0);
+		return Duration.ofNanos(Math.min(pause, Math.max(this.repeatNanos, stretched)));
 	}
 
 }

@@ -6,9 +6,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 
-import org.apache.commons.logging.LogFactory;
-
 import io.pgbroker.InvalidSetupException;
+import org.apache.commons.logging.LogFactory;
 
 /**
  * The entries of a property such as {@code pgbroker.queues}, looked up in any letter
@@ -23,6 +22,10 @@ public final class SettingsByName<T> {
 	public SettingsByName(String property, Map<String, T> entries) {
 		this.property = property;
 		entries.forEach((name, settings) -> this.entries.put(name.strip(), settings));
+	}
+
+	Map<String, T> entries() {
+		return this.entries;
 	}
 
 	Optional<T> get(String name) {

@@ -21,12 +21,21 @@ public final class Housekeeper extends Loop {
 
 	private final Duration retention;
 
+	private final int maxPayloadBytes;
+
 	private List<String> unhandled = List.of();
 
-	public Housekeeper(UpkeepStore store, Duration retention) {
+	public Housekeeper(UpkeepStore store, Duration retention, int maxPayloadBytes) {
 		super("housekeep", Phase.UPKEEP);
 		this.store = store;
 		this.retention = retention;
+		this.maxPayloadBytes = maxPayloadBytes;
+	}
+
+	@Override
+	public synchronized void start() {
+		this.store.setMaxPayloadBytes(this.maxPayloadBytes);
+		super.start();
 	}
 
 	@Override

@@ -1,8 +1,5 @@
 package io.pgbroker.schema;
 
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -12,8 +9,6 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 
 import javax.sql.DataSource;
-
-import org.springframework.core.io.ClassPathResource;
 
 /**
  * What is in the database.
@@ -47,7 +42,7 @@ record InstalledSchema(int version, int compatibleSince, Map<String, String> def
 
 	private static Map<String, String> definitions(Connection connection, String schema) throws SQLException {
 		Map<String, String> definitions = new LinkedHashMap<>();
-		try (PreparedStatement statement = connection.prepareStatement(resource("describe.sql"))) {
+		try (PreparedStatement statement = connection.prepareStatement(SchemaScript.resource("describe.sql"))) {
 			statement.setString(1, schema);
 			statement.setString(2, schema);
 			try (ResultSet rows = statement.executeQuery()) {
@@ -57,15 +52,6 @@ record InstalledSchema(int version, int compatibleSince, Map<String, String> def
 			}
 		}
 		return definitions;
-	}
-
-	static String resource(String name) {
-		try {
-			return new ClassPathResource(name, InstalledSchema.class).getContentAsString(StandardCharsets.UTF_8);
-		}
-		catch (IOException ex) {
-			throw new UncheckedIOException(ex);
-		}
 	}
 
 }

@@ -3,13 +3,12 @@ package io.pgbroker.schema;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Savepoint;
+import java.util.Map;
 
 import javax.sql.DataSource;
 
-import liquibase.Liquibase;
+import io.pgbroker.InvalidSetupException;
 import liquibase.UpdateSummaryEnum;
-import liquibase.changelog.ChangeLogParameters;
-import liquibase.changelog.DatabaseChangeLog;
 import liquibase.database.Database;
 import liquibase.database.jvm.JdbcConnection;
 import liquibase.exception.DatabaseException;
@@ -17,9 +16,6 @@ import liquibase.exception.LiquibaseException;
 import liquibase.integration.spring.SpringLiquibase;
 import liquibase.resource.ResourceAccessor;
 import liquibase.ui.UIServiceEnum;
-import org.jspecify.annotations.Nullable;
-
-import io.pgbroker.InvalidSetupException;
 
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.core.io.DefaultResourceLoader;
@@ -63,12 +59,7 @@ final class Migration {
 	private void migrate(Connection connection) throws LiquibaseException {
 		DataSource session = new SingleConnectionDataSource(connection, true);
 		JdbcTemplate jdbc = new JdbcTemplate(session);
-		// The time-out ends the transaction of a node that freezes while it holds the
-		// lock.
-		jdbc.execute("""
-				SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
-				SET LOCAL idle_in_transaction_session_timeout = '1min'""");
-		jdbc.queryForList("SELECT pg_advisory_xact_lock(hashtextextended(?, 0))", "pgbroker migration " + this.schema);
+		lock(jdbc, this.schema);
 		if (isDone(jdbc)) {
 			return;
 		}
@@ -77,6 +68,16 @@ final class Migration {
 		liquibase(session).afterPropertiesSet();
 		// Liquibase sets it for the session, which a pooler would hand to someone else.
 		jdbc.queryForList("SELECT set_config('search_path', ?, false)", searchPath);
+	}
+
+	/**
+	 * The time-out ends the transaction of a node that freezes while it holds the lock.
+	 */
+	static void lock(JdbcTemplate jdbc, String schema) {
+		jdbc.execute("""
+				SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
+				SET LOCAL idle_in_transaction_session_timeout = '1min'""");
+		jdbc.queryForList("SELECT pg_advisory_xact_lock(hashtextextended(?, 0))", "pgbroker migration " + schema);
 	}
 
 	/**
@@ -104,15 +105,8 @@ final class Migration {
 	}
 
 	private SpringLiquibase liquibase(DataSource session) {
-		ChangeLogParameters schemaName = new SchemaParameter(this.schema);
-		SpringLiquibase liquibase = new SpringLiquibase() {
 
-			@Override
-			protected Liquibase createLiquibase(Connection connection) throws LiquibaseException {
-				Liquibase created = super.createLiquibase(connection);
-				created.getDatabaseChangeLog().getChangeSets().forEach((it) -> it.setChangeLogParameters(schemaName));
-				return created;
-			}
+		SpringLiquibase liquibase = new SpringLiquibase() {
 
 			@Override
 			protected Database createDatabase(Connection connection, ResourceAccessor resources)
@@ -126,6 +120,7 @@ final class Migration {
 		liquibase.setDataSource(session);
 		liquibase.setResourceLoader(new DefaultResourceLoader(Migration.class.getClassLoader()));
 		liquibase.setChangeLog("classpath:io/pgbroker/schema/changelog.yaml");
+		liquibase.setChangeLogParameters(Map.of("pgbrokerSchema", this.schema));
 		liquibase.setLiquibaseSchema(this.schema);
 		liquibase.setDatabaseChangeLogTable("pgbroker_changelog");
 		liquibase.setDatabaseChangeLogLockTable("pgbroker_changelog_lock");
@@ -133,25 +128,6 @@ final class Migration {
 		liquibase.setShowSummary(UpdateSummaryEnum.OFF);
 		liquibase.setUiService(UIServiceEnum.LOGGER);
 		return liquibase;
-	}
-
-	/**
-	 * Liquibase would let a system property or an environment variable called
-	 * {@code schema} override an ordinary parameter.
-	 */
-	private static final class SchemaParameter extends ChangeLogParameters {
-
-		private final String quotedName;
-
-		SchemaParameter(String schema) {
-			this.quotedName = '"' + schema + '"';
-		}
-
-		@Override
-		public @Nullable String expandExpressions(@Nullable String text, DatabaseChangeLog changeLog) {
-			return (text != null) ? text.replace("${schema}", this.quotedName) : null;
-		}
-
 	}
 
 	/**

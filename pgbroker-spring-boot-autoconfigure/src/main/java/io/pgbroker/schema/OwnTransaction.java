@@ -2,9 +2,14 @@ package io.pgbroker.schema;
 
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.function.Function;
 
 import javax.sql.DataSource;
 
+import org.springframework.core.NestedExceptionUtils;
+import org.springframework.dao.DataAccessException;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.SingleConnectionDataSource;
 import org.springframework.jdbc.support.JdbcUtils;
 
 /**
@@ -29,6 +34,17 @@ final class OwnTransaction implements AutoCloseable {
 		catch (SQLException ex) {
 			JdbcUtils.closeConnection(this.connection);
 			throw ex;
+		}
+	}
+
+	static <T> T commit(DataSource dataSource, Function<JdbcTemplate, T> work) throws SQLException {
+		try (OwnTransaction transaction = new OwnTransaction(dataSource)) {
+			T result = work.apply(new JdbcTemplate(new SingleConnectionDataSource(transaction.connection, true)));
+			transaction.connection.commit();
+			return result;
+		}
+		catch (DataAccessException ex) {
+			throw new SQLException(NestedExceptionUtils.getMostSpecificCause(ex).getMessage(), ex);
 		}
 	}
 

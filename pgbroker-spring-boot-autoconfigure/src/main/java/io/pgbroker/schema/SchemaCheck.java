@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 import io.pgbroker.InvalidSetupException;
 
@@ -24,7 +25,7 @@ final class SchemaCheck {
 	private SchemaCheck() {
 	}
 
-	static void check(String schema, InstalledSchema installed) {
+	static void check(String schema, InstalledSchema installed, boolean rowLevelSecurity) {
 		if (installed.version() == 0 && installed.definitions().containsKey("table pgbroker_changelog")) {
 			throw new InvalidSetupException(
 					"Schema '" + schema + "' was installed, but its table schema_version is missing or empty.",
@@ -43,7 +44,8 @@ final class SchemaCheck {
 							+ ", which this release of pgbroker, built for version " + VERSION + ", cannot use.",
 					"Upgrade pgbroker in this application.");
 		}
-		List<String> differences = differences(installed.definitions(), installed.version() > VERSION);
+		List<String> differences = differences(installed.definitions(), installed.version() > VERSION,
+				rowLevelSecurity);
 		if (!differences.isEmpty()) {
 			List<String> shown = differences.subList(0, Math.min(differences.size(), MAX_DIFFERENCES_SHOWN));
 			throw new InvalidSetupException(
@@ -56,8 +58,14 @@ final class SchemaCheck {
 	/**
 	 * A newer schema vouches for its own definitions, and only has to have everything.
 	 */
-	private static List<String> differences(Map<String, String> found, boolean newer) {
+	private static List<String> differences(Map<String, String> found, boolean newer, boolean rowLevelSecurity) {
 		Map<String, String> expected = expected();
+		if (rowLevelSecurity) {
+			expected.replaceAll((what,
+					definition) -> Stream.of(".tenant", ".worker")
+						.anyMatch((policy) -> expected.containsKey(what.replaceFirst("^table ", "policy ") + policy))
+								? definition + " with row-level security forced" : definition);
+		}
 		List<String> differences = new ArrayList<>();
 		expected.forEach((what, definition) -> {
 			if (!found.containsKey(what)) {
@@ -80,7 +88,7 @@ final class SchemaCheck {
 
 	static Map<String, String> expected() {
 		Map<String, String> expected = new LinkedHashMap<>();
-		InstalledSchema.resource("expected.txt")
+		SchemaScript.resource("expected.txt")
 			.lines()
 			.map((line) -> line.split(": ", 2))
 			.forEach((parts) -> expected.put(parts[0], parts[1]));

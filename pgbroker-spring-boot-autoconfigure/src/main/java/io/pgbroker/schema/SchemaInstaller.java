@@ -3,13 +3,14 @@ package io.pgbroker.schema;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Set;
 
 import javax.sql.DataSource;
 
-import org.postgresql.PGConnection;
-
 import io.pgbroker.InvalidSetupException;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.PGConnection;
 
 /**
  * Makes sure at start-up that the database and the schema are fit for this release. On an
@@ -25,30 +26,115 @@ public final class SchemaInstaller {
 
 	private final String schema;
 
+	private final @Nullable Owner owner;
+
+	private final Tenancy tenancy;
+
 	public SchemaInstaller(DataSource dataSource, String schema) {
+		this(dataSource, schema, null, Tenancy.DEFAULT);
+	}
+
+	public SchemaInstaller(DataSource dataSource, String schema, @Nullable Owner owner, Tenancy tenancy) {
 		this.dataSource = dataSource;
 		this.schema = schema;
+		this.owner = owner;
+		this.tenancy = tenancy;
 	}
 
 	public void install(MigrationMode mode) {
 		try {
 			checkDatabase();
-			if (mode == MigrationMode.NONE) {
-				return;
-			}
-			InstalledSchema installed = InstalledSchema.read(this.dataSource, this.schema);
-			if (mode == MigrationMode.MIGRATE && installed.version() < SchemaCheck.VERSION) {
-				new Migration(this.dataSource, this.schema).run();
+			checkRole();
+			InstalledSchema installed = (mode == MigrationMode.MIGRATE) ? migrated() : null;
+			if (agreeOnTenancy(mode) || (installed == null && mode != MigrationMode.NONE)) {
 				installed = InstalledSchema.read(this.dataSource, this.schema);
 			}
-			SchemaCheck.check(this.schema, installed);
+			if (installed != null) {
+				SchemaCheck.check(this.schema, installed, this.tenancy.enforced());
+			}
 		}
 		catch (SQLException ex) {
 			throw new InvalidSetupException(
 					"pgbroker could not prepare schema '" + this.schema + "': " + ex.getMessage(),
-					"Check that the database is reachable, and that its user may use the schema. To install it, "
-							+ "the user needs CREATE on the database, or on a schema of that name.",
+					"Check that the database is reachable, and that its user may use the schema: its owner can run SELECT "
+							+ this.schema + ".grant_access('<user>', 'worker'). To install it, "
+							+ "the user, or pgbroker.migration.username, needs CREATE on the database, or on a schema of that name.",
 					ex);
+		}
+	}
+
+	private InstalledSchema migrated() throws SQLException {
+		if (this.owner != null && !hasAccess()) {
+			new Migration(this.owner.dataSource(), this.schema).run();
+			grantAccess(this.owner);
+		}
+		InstalledSchema installed = InstalledSchema.read(this.dataSource, this.schema);
+		if (installed.version() >= SchemaCheck.VERSION) {
+			return installed;
+		}
+		new Migration(ownerOrUser(), this.schema).run();
+		return InstalledSchema.read(this.dataSource, this.schema);
+	}
+
+	private DataSource ownerOrUser() {
+		return (this.owner != null) ? this.owner.dataSource() : this.dataSource;
+	}
+
+	private boolean hasAccess() throws SQLException {
+		return OwnTransaction.commit(this.dataSource, (jdbc) -> !jdbc.queryForList("""
+				SELECT FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace
+				WHERE nspname = ? AND relname = 'schema_version' AND pg_catalog.has_table_privilege(c.oid, 'SELECT')""",
+				this.schema)
+			.isEmpty());
+	}
+
+	/**
+	 * Under the migration's lock, since two grants on one object at once would fail.
+	 */
+	private void grantAccess(Owner owner) throws SQLException {
+		String user = OwnTransaction
+			.commit(this.dataSource, (jdbc) -> jdbc.queryForList("SELECT current_user", String.class))
+			.get(0);
+		OwnTransaction.commit(owner.dataSource(), (jdbc) -> {
+			Migration.lock(jdbc, this.schema);
+			return jdbc.queryForList("SELECT \"" + this.schema + "\".grant_access(?, ?)", user, owner.grants());
+		});
+	}
+
+	/**
+	 * Even where the schema is trusted: a node that disagrees would see no jobs, or stamp
+	 * none.
+	 * @return whether that changed the schema
+	 */
+	private boolean agreeOnTenancy(MigrationMode mode) throws SQLException {
+		Tenancy installed = Tenancy.read(this.dataSource, this.schema).orElse(this.tenancy);
+		if (installed.equals(this.tenancy)) {
+			return false;
+		}
+		if (mode != MigrationMode.MIGRATE || !this.tenancy.mayReplace(installed)) {
+			throw new InvalidSetupException(
+					"pgbroker.tenancy has " + this.tenancy + ", but schema '" + this.schema + "' has " + installed
+							+ ".",
+					"Set the same on every node. To change the schema's, run as its owner: "
+							+ this.tenancy.statement(this.schema));
+		}
+		OwnTransaction.commit(ownerOrUser(), (jdbc) -> {
+			Migration.lock(jdbc, this.schema);
+			return jdbc.queryForList(this.tenancy.statement(this.schema));
+		});
+		return true;
+	}
+
+	private void checkRole() throws SQLException {
+		List<String> unbound = !this.tenancy.enforced() ? List.of() : OwnTransaction
+			.commit(this.dataSource, (jdbc) -> jdbc.queryForList(
+					"SELECT rolname FROM pg_catalog.pg_roles WHERE rolname = current_user AND (rolsuper OR rolbypassrls)",
+					String.class));
+		if (!unbound.isEmpty()) {
+			throw new InvalidSetupException(
+					"pgbroker.tenancy.rls is on, but the database user '" + unbound.get(0)
+							+ "' is a superuser or has BYPASSRLS, so no policy would bind it.",
+					"Connect as a role that has NOSUPERUSER and NOBYPASSRLS.");
 		}
 	}
 
@@ -71,6 +157,14 @@ public final class SchemaInstaller {
 						"Use a database that was created with ENCODING 'UTF8'.");
 			}
 		}
+	}
+
+	/**
+	 * Who migrates, if that is not the application's user.
+	 *
+	 * @param grants the kind of access that it gives a user who has none
+	 */
+	public record Owner(DataSource dataSource, String grants) {
 	}
 
 }

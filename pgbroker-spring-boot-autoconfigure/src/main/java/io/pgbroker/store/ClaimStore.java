@@ -35,16 +35,17 @@ public final class ClaimStore {
 	 */
 	public Hints poll(Collection<String> types) {
 		Hints hints = new Hints();
-		this.sql.query("SELECT type, rank, run_at, id FROM pgbroker.poll(?::text[])",
+		this.sql.query("SELECT type, rank, run_at, id, tenant FROM pgbroker.poll(?::text[])",
 				(row, index) -> Columns.addHint(row, hints), (Object) types.toArray(String[]::new));
 		return hints;
 	}
 
 	public List<Waiting> peek(List<Range> ranges) {
-		return this.sql.query("SELECT type, rank, run_at, id FROM pgbroker.peek(?::text[], ?, ?::timestamptz[], ?, ?)",
-				(row, index) -> new Waiting(row.getString(1), Columns.position(row)),
-				Columns.texts(ranges, Range::type), ranks(ranges),
-				Columns.texts(ranges, (range) -> range.from().runAt()), ids(ranges), counts(ranges));
+		return this.sql.query(
+				"SELECT type, rank, run_at, id, tenant FROM pgbroker.peek(?::text[], ?, ?::timestamptz[], ?, ?, ?::text[])",
+				(row, index) -> new Waiting(Columns.lane(row), Columns.position(row)),
+				Columns.texts(ranges, (range) -> range.lane().type()), ranks(ranges),
+				Columns.texts(ranges, (range) -> range.from().runAt()), ids(ranges), counts(ranges), tenants(ranges));
 	}
 
 	/**
@@ -53,14 +54,14 @@ public final class ClaimStore {
 	 */
 	public Claim claim(UUID node, long lease, List<Range> ranges) {
 		Claim claim = new Claim(new ArrayList<>(), new HashMap<>());
-		@Nullable String[] types = Columns.texts(ranges, Range::type);
+		@Nullable String[] types = Columns.texts(ranges, (range) -> range.lane().type());
 		this.sql.query("""
-				SELECT pgbroker.claim(?, ?, ?::text[], ?, ?::timestamptz[], ?, ?, ?::text[]);
+				SELECT pgbroker.claim(?, ?, ?::text[], ?, ?::timestamptz[], ?, ?, ?::text[], ?::text[]);
 				COMMIT AND CHAIN;
-				SELECT type, rank, run_at, id, token, attempt, rescues, scheduled_for, key, headers, payload
+				SELECT type, rank, run_at, id, tenant, token, attempt, rescues, scheduled_for, key, headers, payload
 				FROM pgbroker.leased_jobs(?, ?, ?, ?::text[])""", (row, index) -> add(row, claim), node, lease, types,
 				ranks(ranges), Columns.texts(ranges, (range) -> range.from().runAt()), ids(ranges), counts(ranges),
-				Columns.texts(ranges, Range::queue), node, lease, MAX_PREFETCHED_PAYLOAD_BYTES, types);
+				Columns.texts(ranges, Range::queue), tenants(ranges), node, lease, MAX_PREFETCHED_PAYLOAD_BYTES, types);
 		return claim;
 	}
 
@@ -78,8 +79,8 @@ public final class ClaimStore {
 
 	private static ClaimedJob claimedJob(ResultSet row) throws SQLException {
 		Position position = Columns.position(row);
-		return new ClaimedJob(row.getString(1), position, new Run(position.id(), row.getInt(5)), row.getInt(6) + 1,
-				row.getInt(7), Columns.instant(row, 8), row.getString(9), row.getString(10), row.getBytes(11));
+		return new ClaimedJob(Columns.lane(row), position, new Run(position.id(), row.getInt(6)), row.getInt(7) + 1,
+				row.getInt(8), Columns.instant(row, 9), row.getString(10), row.getString(11), row.getBytes(12));
 	}
 
 	/**
@@ -88,6 +89,10 @@ public final class ClaimStore {
 	public Optional<byte[]> payload(ClaimedJob job) {
 		return (job.payload() != null) ? Optional.of(job.payload()) : this.sql.queryOne("SELECT pgbroker.payload(?)",
 				(row, index) -> Optional.ofNullable(row.getBytes(1)), job.run().id());
+	}
+
+	private static @Nullable String[] tenants(List<Range> ranges) {
+		return Columns.texts(ranges, (range) -> range.lane().tenant());
 	}
 
 	private static int[] ranks(List<Range> ranges) {
@@ -103,9 +108,9 @@ public final class ClaimStore {
 	}
 
 	/**
-	 * The next {@code count} ready jobs of a type, from a position on.
+	 * The next {@code count} ready jobs of a lane, from a position on.
 	 */
-	public record Range(String type, String queue, Position from, int count) {
+	public record Range(Lane lane, String queue, Position from, int count) {
 	}
 
 	/**
@@ -128,7 +133,7 @@ public final class ClaimStore {
 	/**
 	 * A ready job.
 	 */
-	public record Waiting(String type, Position position) {
+	public record Waiting(Lane lane, Position position) {
 	}
 
 }

@@ -70,13 +70,24 @@ final class Columns {
 	}
 
 	/**
-	 * Add a row of a type and a position. Without a type it is about scheduled jobs, and
+	 * The lane in columns 1 and 5, around the position.
+	 */
+	static Lane lane(ResultSet row) throws SQLException {
+		return new Lane(row.getString(1), row.getString(5));
+	}
+
+	static @Nullable String tenant(ResultSet row, int column) throws SQLException {
+		String tenant = row.getString(column);
+		return tenant.isEmpty() ? null : tenant;
+	}
+
+	/**
+	 * Add a row of a lane and a position. Without a type it is about scheduled jobs, and
 	 * without a time as well, about a recheck.
 	 */
 	static Hints addHint(ResultSet row, Hints hints) throws SQLException {
-		String type = row.getString(1);
-		if (type != null) {
-			hints.addReady(type, position(row));
+		if (row.getString(1) != null) {
+			hints.addReady(lane(row), position(row));
 		}
 		else if (row.getString(3) == null) {
 			hints.add(Hints.Event.RECHECK);

@@ -8,7 +8,9 @@ import java.util.function.Function;
 
 import javax.sql.DataSource;
 
+import org.jspecify.annotations.Nullable;
 import org.postgresql.core.BaseConnection;
+import org.postgresql.core.TransactionState;
 
 import org.springframework.dao.DataAccessException;
 import org.springframework.jdbc.core.RowMapper;
@@ -17,6 +19,7 @@ import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
 /**
  * The application's data source and pgbroker's schema in it. As a {@link Sql}, it borrows
  * a connection for each call and commits by itself, whatever transaction the thread has.
+ * Such a transaction has the worker's identity, and sees all tenants.
  */
 public final class Database implements Sql {
 
@@ -30,14 +33,14 @@ public final class Database implements Sql {
 
 	private final Duration networkTimeout;
 
-	public Database(DataSource dataSource, String schema) {
-		this(transactionKey(dataSource), schema, Duration.ZERO);
+	public Database(DataSource dataSource, String schema, boolean rowLevelSecurity) {
+		this(transactionKey(dataSource), schema, new Statements(schema, rowLevelSecurity), Duration.ZERO);
 	}
 
-	private Database(DataSource dataSource, String schema, Duration networkTimeout) {
+	private Database(DataSource dataSource, String schema, Statements statements, Duration networkTimeout) {
 		this.dataSource = dataSource;
 		this.schema = schema;
-		this.statements = new Statements(schema);
+		this.statements = statements;
 		this.networkTimeout = networkTimeout;
 	}
 
@@ -63,7 +66,7 @@ public final class Database implements Sql {
 	 * For background work, which must not hang on a socket that has gone silent.
 	 */
 	public Database withNetworkTimeout(Duration timeout) {
-		return new Database(this.dataSource, this.schema, timeout);
+		return new Database(this.dataSource, this.schema, this.statements, timeout);
 	}
 
 	/**
@@ -74,6 +77,21 @@ public final class Database implements Sql {
 	}
 
 	/**
+	 * Run in the transaction that the given connection has open. If it has none and is in
+	 * auto-commit mode, each call commits.
+	 */
+	public Sql on(Connection connection) {
+		try {
+			boolean idle = connection.unwrap(BaseConnection.class).getTransactionState() == TransactionState.IDLE;
+			return (idle && connection.getAutoCommit()) ? committingOn(connection)
+					: new JoinedSql(this.statements, connection, null);
+		}
+		catch (SQLException ex) {
+			throw Statements.translate(null, ex);
+		}
+	}
+
+	/**
 	 * Run and commit on the given connection, which has no transaction open.
 	 */
 	public Sql committingOn(Connection connection) {
@@ -81,7 +99,7 @@ public final class Database implements Sql {
 	}
 
 	@Override
-	public <T> List<T> query(String sql, RowMapper<T> mapper, Object... args) {
+	public <T> List<T> query(String sql, RowMapper<T> mapper, @Nullable Object... args) {
 		return borrowing((session) -> session.query(sql, mapper, args));
 	}
 

@@ -7,16 +7,19 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
-
-import org.jspecify.annotations.Nullable;
 
 import io.pgbroker.EnqueuedJob;
 import io.pgbroker.InvalidJobException;
 import io.pgbroker.Uniqueness;
 import io.pgbroker.store.NewJob.Links;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Stores new jobs, in as few statements as their size and options allow. Jobs without
@@ -46,13 +49,16 @@ public final class EnqueueStore {
 	 * @param adder the job whose handler is calling, or 0
 	 */
 	public List<EnqueuedJob> enqueue(List<NewJob> jobs, long adder) {
-		List<Links> links = jobs.stream().map(NewJob::links).filter(Objects::nonNull).toList();
+		Map<String, List<Links>> links = jobs.stream()
+			.filter((job) -> job.links() != null)
+			.collect(Collectors.groupingBy(NewJob::tenant, TreeMap::new,
+					Collectors.mapping(NewJob::links, Collectors.toList())));
 		List<NewJob> keyed = jobs.stream().filter((job) -> job.uniqueness() != null).toList();
 		if (links.isEmpty() && keyed.size() <= 1 && chunkEnd(jobs, 0) == jobs.size()) {
 			return insert(this.sql, jobs);
 		}
 		return this.sql.atomically((transaction) -> {
-			checkLinks(transaction, links, adder);
+			links.forEach((tenant, theirs) -> checkLinks(transaction, tenant, theirs, adder));
 			lockKeys(transaction, keyed);
 			List<EnqueuedJob> enqueued = new ArrayList<>(jobs.size());
 			while (enqueued.size() < jobs.size()) {
@@ -66,10 +72,7 @@ public final class EnqueueStore {
 	/**
 	 * A query rather than a SQL error, which would abort the caller's transaction.
 	 */
-	private static void checkLinks(Sql sql, List<Links> links, long adder) {
-		if (links.isEmpty()) {
-			return;
-		}
+	private static void checkLinks(Sql sql, String tenant, List<Links> links, long adder) {
 		Long[] parents = links.stream()
 			.flatMap((link) -> Stream.concat(link.mustSucceed().stream(), link.mustEnd().stream()))
 			.distinct()
@@ -80,15 +83,11 @@ public final class EnqueueStore {
 			.distinct()
 			.sorted()
 			.toArray(Long[]::new);
-		sql.query("SELECT id, problem FROM pgbroker.check_links(?, ?, ?)", (row, index) -> switch (row.getString(2)) {
-			case "UNKNOWN_PARENT" ->
-				"The parent job " + row.getLong(1) + " does not exist, or its retention has passed.";
-			case "UNKNOWN_GROUP" -> "The group " + row.getLong(1) + " does not exist, or its retention has passed.";
-			default -> "The group " + row.getLong(1)
-					+ " is sealed or cancelled. Only the handler of a member can add to a sealed group.";
-		}, parents, groups, adder).forEach((problem) -> {
-			throw new InvalidJobException(problem);
-		});
+		sql.queryOne("SELECT pgbroker.check_links(?, ?, ?, ?)", (row, index) -> Optional.ofNullable(row.getString(1)),
+				parents, groups, tenant, adder)
+			.ifPresent((problem) -> {
+				throw new InvalidJobException(problem);
+			});
 	}
 
 	/**
@@ -97,9 +96,18 @@ public final class EnqueueStore {
 	private static void lockKeys(Sql sql, List<NewJob> keyed) {
 		if (keyed.size() > 1) {
 			List<Key> keys = keyed.stream().map(Key::of).distinct().sorted(Key.ORDER).toList();
-			sql.execute("SELECT pgbroker.lock_keys(?::text[], ?::boolean[], ?::text[])", Columns.texts(keys, Key::type),
+			sql.execute("SELECT pgbroker.lock_keys(?::text[], ?::text[], ?::boolean[], ?::text[])",
+					Columns.texts(keys, Key::type), Columns.texts(keys, Key::tenant),
 					Columns.texts(keys, Key::idempotent), Columns.texts(keys, Key::name));
 		}
+	}
+
+	/**
+	 * Wake the workers when this transaction commits, for one whose commit nobody will
+	 * report.
+	 */
+	public void wakeOnCommit() {
+		this.sql.execute("SELECT pgbroker.wake_workers()");
 	}
 
 	private static int chunkEnd(List<NewJob> jobs, int start) {
@@ -125,7 +133,7 @@ public final class EnqueueStore {
 			return sql.query("""
 					SELECT id, run_at, is_ready, created, priority
 					FROM pgbroker.enqueue_keyed(?::text[], ?, ?, ?::interval[], ?::timestamptz[], ?::text[], ?::json[],
-					                            ?::text[], ?::text[], ?::interval[])""",
+					                            ?::text[], ?::text[], ?::text[], ?::interval[])""",
 					(row, index) -> keyedJob(row, jobs.get(index)), arguments(jobs, keyColumn(jobs, Uniqueness::kind),
 							keyColumn(jobs, Uniqueness::key), keyColumn(jobs, Uniqueness::period)));
 		}
@@ -136,16 +144,18 @@ public final class EnqueueStore {
 			return sql.query("""
 					SELECT id, run_at, is_ready
 					FROM pgbroker.enqueue_linked(?::text[], ?, ?, ?::interval[], ?::timestamptz[], ?::text[], ?::json[],
-					                             ?::bigint[], ?::text[], ?::text[])""",
-					(row, index) -> job(row, jobs.get(index).type(), jobs.get(index).priority(), true),
+					                             ?::text[], ?::bigint[], ?::text[], ?::text[])""",
+					(row, index) -> job(row, jobs.get(index).lane(), jobs.get(index).priority(), true),
 					arguments(jobs, Columns.texts(links, Links::group),
 							Columns.texts(links, (link) -> Columns.array(link.mustSucceed())),
 							Columns.texts(links, (link) -> Columns.array(link.mustEnd()))));
 		}
-		return sql.query("""
-				SELECT id, run_at, is_ready
-				FROM pgbroker.enqueue_all(?::text[], ?, ?, ?::interval[], ?::timestamptz[], ?::text[], ?::json[])""",
-				(row, index) -> job(row, jobs.get(index).type(), jobs.get(index).priority(), true), arguments(jobs));
+		return sql
+			.query("""
+					SELECT id, run_at, is_ready
+					FROM pgbroker.enqueue_all(?::text[], ?, ?, ?::interval[], ?::timestamptz[], ?::text[], ?::json[], ?::text[])""",
+					(row, index) -> job(row, jobs.get(index).lane(), jobs.get(index).priority(), true),
+					arguments(jobs));
 	}
 
 	private static Object[] arguments(List<NewJob> jobs, Object... more) {
@@ -153,7 +163,7 @@ public final class EnqueueStore {
 				Stream.of(Columns.texts(jobs, NewJob::type), jobs.stream().map(NewJob::payload).toArray(byte[][]::new),
 						jobs.stream().mapToInt(NewJob::priority).toArray(), Columns.texts(jobs, NewJob::delay),
 						Columns.texts(jobs, NewJob::runAt), Columns.texts(jobs, NewJob::key),
-						Columns.texts(jobs, (job) -> Columns.json(job.headers()))),
+						Columns.texts(jobs, (job) -> Columns.json(job.headers())), Columns.texts(jobs, NewJob::tenant)),
 				Arrays.stream(more))
 			.toArray();
 	}
@@ -165,17 +175,17 @@ public final class EnqueueStore {
 	private EnqueuedJob keyedJob(ResultSet row, NewJob job) throws SQLException {
 		int priority = row.getInt(5);
 		boolean unchanged = row.wasNull();
-		return unchanged ? new EnqueuedJob(row.getLong(1), false) : job(row, job.type(), priority, row.getBoolean(4));
+		return unchanged ? new EnqueuedJob(row.getLong(1), false) : job(row, job.lane(), priority, row.getBoolean(4));
 	}
 
-	private EnqueuedJob job(ResultSet row, String type, int priority, boolean created) throws SQLException {
+	private EnqueuedJob job(ResultSet row, Lane lane, int priority, boolean created) throws SQLException {
 		long id = row.getLong(1);
 		Instant runAt = Columns.optionalInstant(row, 2);
 		if (runAt == null) {
 			this.hints.add(Hints.Event.RECHECK);
 		}
 		else if (row.getBoolean(3)) {
-			this.hints.addReady(type, new Position(~priority, runAt, id));
+			this.hints.addReady(lane, new Position(~priority, runAt, id));
 		}
 		else {
 			this.hints.addScheduled(runAt);
@@ -183,15 +193,16 @@ public final class EnqueueStore {
 		return new EnqueuedJob(id, created);
 	}
 
-	private record Key(String type, boolean idempotent, String name) {
+	private record Key(String type, String tenant, boolean idempotent, String name) {
 
 		static final Comparator<Key> ORDER = Comparator.comparing(Key::type)
+			.thenComparing(Key::tenant)
 			.thenComparing(Key::idempotent)
 			.thenComparing(Key::name);
 
 		static Key of(NewJob job) {
 			Uniqueness uniqueness = Objects.requireNonNull(job.uniqueness());
-			return new Key(job.type(), uniqueness.kind() == Uniqueness.Kind.IDEMPOTENT, uniqueness.key());
+			return new Key(job.type(), job.tenant(), uniqueness.kind() == Uniqueness.Kind.IDEMPOTENT, uniqueness.key());
 		}
 
 	}

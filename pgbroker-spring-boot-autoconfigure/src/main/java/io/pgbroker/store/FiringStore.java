@@ -7,9 +7,8 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 
-import org.jspecify.annotations.Nullable;
-
 import io.pgbroker.MisfirePolicy;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Finds the schedules that are due, and fires them.
@@ -36,16 +35,16 @@ public final class FiringStore {
 		return page("""
 				SELECT pgbroker.apply_declarations();
 				COMMIT AND CHAIN;
-				SELECT * FROM pgbroker.due_schedules('-infinity', '', pgbroker.now(), ?)""", size);
+				SELECT * FROM pgbroker.due_schedules('-infinity', '', '', pgbroker.now(), ?)""", size);
 	}
 
 	public DuePage pageAfter(DuePage page, int size) {
 		DueSchedule last = page.schedules().get(page.schedules().size() - 1);
-		return page("SELECT * FROM pgbroker.due_schedules(?::timestamptz, ?, ?::timestamptz, ?)",
-				last.nextAt().toString(), last.name(), page.now().toString(), size);
+		return page("SELECT * FROM pgbroker.due_schedules(?::timestamptz, ?, ?, ?::timestamptz, ?)",
+				last.nextAt().toString(), last.name(), last.tenant(), page.now().toString(), size);
 	}
 
-	private DuePage page(String query, Object... args) {
+	private DuePage page(String query, @Nullable Object... args) {
 		List<DueSchedule> schedules = new ArrayList<>();
 		List<DuePage> page = new ArrayList<>();
 		this.sql.query(query, (row, index) -> (row.getString(1) != null) ? schedules.add(dueSchedule(row))
@@ -60,7 +59,7 @@ public final class FiringStore {
 	}
 
 	private static DueSchedule dueSchedule(ResultSet row) throws SQLException {
-		return new DueSchedule(row.getString(1), row.getLong(2), Timing.read(row, 3),
+		return new DueSchedule(row.getString(1), row.getString(11), row.getLong(2), Timing.read(row, 3),
 				MisfirePolicy.valueOf(row.getString(6)), row.getInt(7), Columns.instant(row, 8), row.getBoolean(9));
 	}
 
@@ -70,14 +69,15 @@ public final class FiringStore {
 	 */
 	public void fire(List<Advance> advances, Hints hints) {
 		this.sql.query("""
-				SELECT type, rank, run_at, id
-				FROM pgbroker.fire(?::text[], ?, ?::timestamptz[], ?, ?::text[], ?::timestamptz[])""",
+				SELECT type, rank, run_at, id, tenant
+				FROM pgbroker.fire(?::text[], ?, ?::timestamptz[], ?, ?::text[], ?::timestamptz[], ?::text[])""",
 				(row, index) -> Columns.addHint(row, hints),
 				Columns.texts(advances, (advance) -> advance.schedule().name()),
 				advances.stream().mapToLong((advance) -> advance.schedule().version()).toArray(),
 				Columns.texts(advances, Advance::nextAt), advances.stream().mapToInt(Advance::missed).toArray(),
 				Columns.texts(advances, (advance) -> Columns.array(advance.caughtUp())),
-				Columns.texts(advances, Advance::regular));
+				Columns.texts(advances, Advance::regular),
+				Columns.texts(advances, (advance) -> advance.schedule().tenant()));
 	}
 
 	/**
@@ -95,8 +95,8 @@ public final class FiringStore {
 	 * @param planned whether {@code nextAt} is a firing, rather than where to look on
 	 * from
 	 */
-	public record DueSchedule(String name, long version, Timing timing, MisfirePolicy misfire, int catchUpLimit,
-			Instant nextAt, boolean planned) {
+	public record DueSchedule(String name, String tenant, long version, Timing timing, MisfirePolicy misfire,
+			int catchUpLimit, Instant nextAt, boolean planned) {
 	}
 
 	/**

@@ -1,6 +1,7 @@
 package io.pgbroker.store;
 
 import java.util.List;
+import java.util.Set;
 
 import io.pgbroker.JobAdmin.StuckKey;
 import io.pgbroker.JobLimits;
@@ -16,18 +17,18 @@ public final class FlowStore {
 		this.sql = sql;
 	}
 
-	public void pause(boolean queue, String name) {
-		this.sql.execute("INSERT INTO pgbroker.pause (is_queue, name) VALUES (?, ?) ON CONFLICT DO NOTHING", queue,
+	public void pause(Paused kind, String name) {
+		this.sql.execute("INSERT INTO pgbroker.pause (kind, name) VALUES (?, ?) ON CONFLICT DO NOTHING", kind.name(),
 				name);
 	}
 
-	public void resume(boolean queue, String name) {
-		this.sql.execute("DELETE FROM pgbroker.pause WHERE is_queue = ? AND name = ?", queue, name);
+	public void resume(Paused kind, String name) {
+		this.sql.execute("DELETE FROM pgbroker.pause WHERE kind = ? AND name = ?", kind.name(), name);
 	}
 
-	public List<String> paused(boolean queues) {
-		return this.sql.query("SELECT name FROM pgbroker.pause WHERE is_queue = ?", (row, index) -> row.getString(1),
-				queues);
+	public Set<String> paused(Paused kind) {
+		return Set.copyOf(this.sql.query("SELECT name FROM pgbroker.pause WHERE kind = ?",
+				(row, index) -> row.getString(1), kind.name()));
 	}
 
 	public void override(String type, JobLimits limits) {
@@ -41,10 +42,22 @@ public final class FlowStore {
 	}
 
 	public List<StuckKey> stuckKeys(String type) {
-		return this.sql.query("""
-				SELECT key, id FROM pgbroker.slot JOIN pgbroker.failed USING (id) JOIN pgbroker.gate USING (type)
-				WHERE type = ? AND declared @> '{"ordered": true}' AND NOT declared @> '{"skipFailed": true}'
-				ORDER BY id LIMIT 1000""", (row, index) -> new StuckKey(row.getString(1), row.getLong(2)), type);
+		return this.sql.query(
+				"""
+						SELECT key, id FROM pgbroker.slot JOIN pgbroker.failed USING (id, tenant) JOIN pgbroker.gate USING (type)
+						WHERE type = ? AND tenant = coalesce(?, tenant)
+						  AND declared @> '{"ordered": true}' AND NOT declared @> '{"skipFailed": true}'
+						ORDER BY id LIMIT 1000""",
+				(row, index) -> new StuckKey(row.getString(1), row.getLong(2)), type, this.sql.scope());
+	}
+
+	/**
+	 * What can be paused.
+	 */
+	public enum Paused {
+
+		TYPE, QUEUE, TENANT
+
 	}
 
 }

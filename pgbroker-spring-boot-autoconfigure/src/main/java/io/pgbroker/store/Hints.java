@@ -11,22 +11,28 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Where a change to the tables has left something to do. Any number of hints merge into
- * one for each type, and losing one only delays its work until the next poll. Not
+ * one for each lane, and losing one only delays its work until the next poll. Not
  * thread-safe.
  */
 public final class Hints {
 
-	private final Map<String, Position> ready = new HashMap<>();
+	private final Map<Lane, Position> ready = new HashMap<>();
 
 	private @Nullable Instant scheduled;
 
 	private final Set<Event> events = EnumSet.noneOf(Event.class);
 
+	public static Hints of(Event event) {
+		Hints hints = new Hints();
+		hints.add(event);
+		return hints;
+	}
+
 	/**
-	 * Jobs of this type are ready, from this position on.
+	 * Jobs of this lane are ready, from this position on.
 	 */
-	public void addReady(String type, Position position) {
-		this.ready.merge(type, position, Position::first);
+	public void addReady(Lane lane, Position position) {
+		this.ready.merge(lane, position, Position::first);
 	}
 
 	/**
@@ -48,7 +54,7 @@ public final class Hints {
 		this.events.addAll(other.events);
 	}
 
-	public Map<String, Position> ready() {
+	public Map<Lane, Position> ready() {
 		return Collections.unmodifiableMap(this.ready);
 	}
 

@@ -17,7 +17,7 @@ import org.springframework.jdbc.core.RowMapper;
 record JoinedSql(Statements statements, Connection connection, @Nullable DataSource timedBy) implements Sql {
 
 	@Override
-	public <T> List<T> query(String sql, RowMapper<T> mapper, Object... args) {
+	public <T> List<T> query(String sql, RowMapper<T> mapper, @Nullable Object... args) {
 		try {
 			return Statements.query(this.connection, this.timedBy, this.statements.plain(sql), mapper, args);
 		}

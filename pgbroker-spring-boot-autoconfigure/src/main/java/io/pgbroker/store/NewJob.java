@@ -6,22 +6,26 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 
+import io.pgbroker.Uniqueness;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ObjectNode;
-
-import io.pgbroker.Uniqueness;
 
 /**
  * A job that has been checked and encoded. It never has both uniqueness and links.
  */
 @SuppressWarnings("ArrayRecordComponent")
 public record NewJob(String type, byte[] payload, int priority, @Nullable Duration delay, @Nullable Instant runAt,
-		@Nullable String key, Map<String, String> headers, @Nullable Uniqueness uniqueness, @Nullable Links links) {
+		@Nullable String key, Map<String, String> headers, @Nullable Uniqueness uniqueness, @Nullable Links links,
+		String tenant) {
 
 	/**
 	 * The longest wait of any kind. It keeps every stored time within four-digit years.
 	 */
 	public static final Duration MAX_DELAY = Duration.ofDays(365_000);
+
+	Lane lane() {
+		return new Lane(this.type, this.tenant);
+	}
 
 	/**
 	 * Return what is stored of a job that is enqueued later, named as in the table
@@ -33,6 +37,7 @@ public record NewJob(String type, byte[] payload, int priority, @Nullable Durati
 			.put("payload", "\\x" + HexFormat.of().formatHex(this.payload))
 			.put("priority", this.priority)
 			.put("key", this.key)
+			.put("tenant", this.tenant)
 			.set("headers", Columns.JSON.valueToTree(this.headers.isEmpty() ? null : this.headers));
 	}
 

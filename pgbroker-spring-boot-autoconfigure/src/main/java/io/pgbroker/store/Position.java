@@ -3,8 +3,7 @@ package io.pgbroker.store;
 import java.time.Instant;
 
 /**
- * A place in the line of one type's ready jobs: higher priority first, then the longest
- * due.
+ * A place in a {@link Lane}: higher priority first, then the longest due.
  *
  * @param rank {@code ~priority}
  */

@@ -3,6 +3,7 @@ package io.pgbroker.store;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 
@@ -77,14 +78,28 @@ public final class RunStore {
 	}
 
 	/**
+	 * As {@link #nameTransaction(Run)}, and give the transaction local settings, in their
+	 * order.
+	 * @return the role that it had before
+	 */
+	public String nameTransaction(Run run, Map<String, String> settings) {
+		return this.sql.queryOne(
+				"""
+						SELECT pg_catalog.current_setting('role'), pg_catalog.set_config('application_name', pgbroker.run_name(?, ?), true),
+						       (SELECT count(pg_catalog.set_config(name, value, true)) FROM unnest(?::text[], ?::text[]) AS given (name, value))""",
+				(row, index) -> row.getString(1), run.id(), run.token(), settings.keySet().toArray(String[]::new),
+				settings.values().toArray(String[]::new));
+	}
+
+	/**
 	 * Note that a job which may have killed nodes is starting.
 	 * @param crashDelay the wait if this node dies too, or {@code null} to fail it then
 	 * @return whether the run is still current
 	 */
 	public boolean startSuspect(Run run, @Nullable Duration crashDelay, @Nullable String onFailure) {
-		return this.sql.queryOne("SELECT pgbroker.start_suspect(?, ?, nullif(?, '')::interval, nullif(?, ''))",
-				(row, index) -> row.getBoolean(1), run.id(), run.token(),
-				(crashDelay != null) ? crashDelay.toString() : "", Objects.requireNonNullElse(onFailure, ""));
+		return this.sql.queryOne("SELECT pgbroker.start_suspect(?, ?, ?::interval, ?)",
+				(row, index) -> row.getBoolean(1), run.id(), run.token(), Objects.toString(crashDelay, null),
+				onFailure);
 	}
 
 	private static long[] ids(List<Run> runs) {

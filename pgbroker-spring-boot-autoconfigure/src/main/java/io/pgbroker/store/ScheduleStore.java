@@ -4,14 +4,14 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
-
-import org.jspecify.annotations.Nullable;
 
 import io.pgbroker.EnqueuedJob;
 import io.pgbroker.JobPayload;
 import io.pgbroker.MisfirePolicy;
 import io.pgbroker.OverlapPolicy;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Stores, changes and reads schedules.
@@ -45,7 +45,8 @@ public final class ScheduleStore {
 				UPDATE pgbroker.schedule
 				SET paused = ?, planned = planned AND NOT paused,
 				    next_at = CASE WHEN paused THEN pgbroker.now() ELSE next_at END
-				WHERE name = ? RETURNING name""", (row, index) -> index, paused, name).isEmpty();
+				WHERE tenant = ? AND name = ? RETURNING name""", (row, index) -> index, paused, tenant(), name)
+			.isEmpty();
 	}
 
 	/**
@@ -55,16 +56,17 @@ public final class ScheduleStore {
 		return !this.sql
 			.query("""
 					DELETE FROM pgbroker.schedule
-					WHERE name = ? AND (declaration IS NULL OR NOT pgbroker.is_declared(name)) RETURNING name""",
-					(row, index) -> index, name)
+					WHERE tenant = ? AND name = ? AND (declaration IS NULL OR NOT pgbroker.is_declared(name)) RETURNING name""",
+					(row, index) -> index, tenant(), name)
 			.isEmpty();
 	}
 
 	public Optional<EnqueuedJob> trigger(String name, Hints hints) {
-		return this.sql.query("SELECT type, rank, run_at, id FROM pgbroker.trigger_schedule(?)", (row, index) -> {
-			Columns.addHint(row, hints);
-			return new EnqueuedJob(row.getLong(4), true);
-		}, name).stream().findFirst();
+		return this.sql.queryFirst("SELECT type, rank, run_at, id, tenant FROM pgbroker.trigger_schedule(?, ?)",
+				(row, index) -> {
+					Columns.addHint(row, hints);
+					return new EnqueuedJob(row.getLong(4), true);
+				}, name, tenant());
 	}
 
 	public Optional<Row> find(String name) {
@@ -79,16 +81,20 @@ public final class ScheduleStore {
 		return this.sql.query("""
 				SELECT name, cron, zone, rate_millis, type, payload, misfire, overlap, declaration IS NOT NULL, paused,
 				       declaration IS NOT NULL AND name NOT IN (SELECT name FROM pgbroker.live_declarations()),
-				       next_at, last_at, missed, overlapped, planned
-				FROM pgbroker.schedule WHERE name >= ? AND (? OR name <> ?) ORDER BY name LIMIT ?""",
-				(row, index) -> row(row), from, inclusive, from, limit);
+				       next_at, last_at, missed, overlapped, planned, tenant
+				FROM pgbroker.schedule WHERE tenant = ? AND name >= ? AND (? OR name <> ?) ORDER BY name LIMIT ?""",
+				(row, index) -> row(row), tenant(), from, inclusive, from, limit);
+	}
+
+	private String tenant() {
+		return Objects.requireNonNullElse(this.sql.scope(), "");
 	}
 
 	private static Row row(ResultSet row) throws SQLException {
 		return new Row(row.getString(1), Timing.read(row, 2), row.getString(5), new JobPayload(row.getBytes(6)),
 				MisfirePolicy.valueOf(row.getString(7)), OverlapPolicy.valueOf(row.getString(8)), row.getBoolean(9),
 				row.getBoolean(10), row.getBoolean(11), Columns.instant(row, 12), Columns.optionalInstant(row, 13),
-				row.getLong(14), row.getLong(15), row.getBoolean(16));
+				row.getLong(14), row.getLong(15), row.getBoolean(16), Columns.tenant(row, 17));
 	}
 
 	/**
@@ -96,7 +102,7 @@ public final class ScheduleStore {
 	 */
 	public record Row(String name, Timing timing, String type, JobPayload payload, MisfirePolicy misfire,
 			OverlapPolicy overlap, boolean declared, boolean paused, boolean undeclared, Instant nextAt,
-			@Nullable Instant lastAt, long missed, long overlapped, boolean planned) {
+			@Nullable Instant lastAt, long missed, long overlapped, boolean planned, @Nullable String tenant) {
 	}
 
 }

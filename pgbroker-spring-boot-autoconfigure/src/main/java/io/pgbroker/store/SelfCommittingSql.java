@@ -17,7 +17,7 @@ import org.springframework.jdbc.core.RowMapper;
 record SelfCommittingSql(Statements statements, Connection connection) implements Sql {
 
 	@Override
-	public <T> List<T> query(String sql, RowMapper<T> mapper, Object... args) {
+	public <T> List<T> query(String sql, RowMapper<T> mapper, @Nullable Object... args) {
 		return run(sql,
 				() -> Statements.query(this.connection, null, this.statements.selfCommitting(sql), mapper, args));
 	}
@@ -25,7 +25,7 @@ record SelfCommittingSql(Statements statements, Connection connection) implement
 	@Override
 	public <T> T atomically(Function<Sql, T> work) {
 		return run(null, () -> {
-			send(Statements.BEGIN);
+			send(this.statements.begin());
 			T result = work.apply(new JoinedSql(this.statements, this.connection, null));
 			send("COMMIT");
 			return result;

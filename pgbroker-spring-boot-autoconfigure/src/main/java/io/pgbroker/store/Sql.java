@@ -1,7 +1,10 @@
 package io.pgbroker.store;
 
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Function;
+
+import org.jspecify.annotations.Nullable;
 
 import org.springframework.jdbc.core.RowMapper;
 
@@ -12,18 +15,29 @@ import org.springframework.jdbc.core.RowMapper;
  */
 public interface Sql {
 
-	<T> List<T> query(String sql, RowMapper<T> mapper, Object... args);
+	<T> List<T> query(String sql, RowMapper<T> mapper, @Nullable Object... args);
 
 	/**
 	 * Run several statements in one transaction.
 	 */
 	<T> T atomically(Function<Sql, T> work);
 
-	default <T> T queryOne(String sql, RowMapper<T> mapper, Object... args) {
+	/**
+	 * Return the tenant that the caller is confined to, or {@code null} if it is not.
+	 */
+	default @Nullable String scope() {
+		return null;
+	}
+
+	default <T> T queryOne(String sql, RowMapper<T> mapper, @Nullable Object... args) {
 		return query(sql, mapper, args).get(0);
 	}
 
-	default void execute(String sql, Object... args) {
+	default <T> Optional<T> queryFirst(String sql, RowMapper<T> mapper, @Nullable Object... args) {
+		return query(sql, mapper, args).stream().findFirst();
+	}
+
+	default void execute(String sql, @Nullable Object... args) {
 		query(sql, (row, index) -> index, args);
 	}
 

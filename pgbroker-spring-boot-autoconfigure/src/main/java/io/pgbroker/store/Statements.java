@@ -26,18 +26,28 @@ import org.springframework.jdbc.support.SQLExceptionTranslator;
  */
 final class Statements {
 
-	static final String BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED";
+	private static final String CHAIN = "COMMIT AND CHAIN";
 
 	private static final SQLExceptionTranslator TRANSLATOR = new SQLExceptionSubclassTranslator();
 
 	private final String schema;
 
+	private final String identity;
+
 	private final Map<String, String> plain = new ConcurrentHashMap<>();
 
 	private final Map<String, String> selfCommitting = new ConcurrentHashMap<>();
 
-	Statements(String schema) {
+	Statements(String schema, boolean rowLevelSecurity) {
 		this.schema = schema;
+		this.identity = rowLevelSecurity ? ";\nSET LOCAL pgbroker_tenancy.identity = 'worker'" : "";
+	}
+
+	/**
+	 * How a transaction of our own begins.
+	 */
+	String begin() {
+		return "BEGIN ISOLATION LEVEL READ COMMITTED" + this.identity;
 	}
 
 	String plain(String sql) {
@@ -50,7 +60,8 @@ final class Statements {
 	 * node no chance to freeze while it holds locks.
 	 */
 	String selfCommitting(String sql) {
-		return this.selfCommitting.computeIfAbsent(sql, (text) -> BEGIN + ";\n" + plain(text) + ";\nCOMMIT");
+		return this.selfCommitting.computeIfAbsent(sql,
+				(text) -> begin() + ";\n" + plain(text).replace(CHAIN, CHAIN + this.identity) + ";\nCOMMIT");
 	}
 
 	/**
@@ -58,7 +69,7 @@ final class Statements {
 	 * @param timedBy the data source whose Spring transaction may have a time-out
 	 */
 	static <T> List<T> query(Connection connection, @Nullable DataSource timedBy, String sql, RowMapper<T> mapper,
-			Object[] args) throws SQLException {
+			@Nullable Object[] args) throws SQLException {
 		try (PreparedStatement statement = connection.prepareStatement(sql)) {
 			DataSourceUtils.applyTransactionTimeout(statement, timedBy);
 			for (int i = 0; i < args.length; i++) {

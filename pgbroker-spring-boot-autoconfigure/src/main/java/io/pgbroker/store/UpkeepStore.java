@@ -21,16 +21,15 @@ public final class UpkeepStore {
 	 * Make scheduled jobs that are due ready, and return when the next one is due.
 	 */
 	public Optional<NextDue> promote(Instant since, int maxJobs, Hints hints) {
-		return this.sql
-			.query("SELECT type, rank, run_at, id, seconds FROM pgbroker.promote(?::timestamptz, ?)", (row, index) -> {
-				String type = row.getString(1);
-				if (type == null) {
-					Duration wait = Duration.ofMillis((long) Math.ceil(row.getDouble(5) * 1000));
-					return Optional.of(new NextDue(Columns.instant(row, 3), wait));
-				}
-				hints.addReady(type, Columns.position(row));
-				return Optional.<NextDue>empty();
-			}, since.toString(), maxJobs)
+		return this.sql.query("SELECT type, rank, run_at, id, tenant, seconds FROM pgbroker.promote(?::timestamptz, ?)",
+				(row, index) -> {
+					if (row.getString(1) == null) {
+						Duration wait = Duration.ofMillis((long) Math.ceil(row.getDouble(6) * 1000));
+						return Optional.of(new NextDue(Columns.instant(row, 3), wait));
+					}
+					hints.addReady(Columns.lane(row), Columns.position(row));
+					return Optional.<NextDue>empty();
+				}, since.toString(), maxJobs)
 			.stream()
 			.flatMap(Optional::stream)
 			.findFirst();
@@ -70,9 +69,17 @@ public final class UpkeepStore {
 		// Merged here, since a large reply could stall on a frozen node that holds the
 		// resolver's lock.
 		this.sql.query("""
-				SELECT type, min(rank), min(run_at), min(id) FROM pgbroker.resolve(?) GROUP BY type, run_at IS NULL""",
-				(row, index) -> Columns.addHint(row, hints), batchSize);
+				SELECT type, min(rank), min(run_at), min(id), tenant FROM pgbroker.resolve(?)
+				GROUP BY type, tenant, run_at IS NULL""", (row, index) -> Columns.addHint(row, hints), batchSize);
 		return hints;
+	}
+
+	/**
+	 * Tell SQL callers the limit.
+	 */
+	public void setMaxPayloadBytes(int bytes) {
+		this.sql.execute("UPDATE pgbroker.installation SET max_payload_bytes = ? WHERE max_payload_bytes <> ?", bytes,
+				bytes);
 	}
 
 	public List<String> unhandledTypes() {

@@ -21,21 +21,16 @@ public final class WorkflowStore {
 	}
 
 	public Optional<Long> group(long id) {
-		return this.sql
-			.query("SELECT group_id FROM pgbroker.group_member WHERE job_id = ?", (row, index) -> row.getLong(1), id)
-			.stream()
-			.findFirst();
+		return this.sql.queryFirst("SELECT group_id FROM pgbroker.group_member WHERE job_id = ?",
+				(row, index) -> row.getLong(1), id);
 	}
 
 	/**
 	 * Return a finished step's result, which has no bytes if it was {@code null}.
 	 */
 	public Optional<byte[]> step(long id, String name) {
-		return this.sql
-			.query("SELECT coalesce(value, '') FROM pgbroker.step WHERE job_id = ? AND name = ?",
-					(row, index) -> row.getBytes(1), id, name)
-			.stream()
-			.findFirst();
+		return this.sql.queryFirst("SELECT coalesce(value, '') FROM pgbroker.step WHERE job_id = ? AND name = ?",
+				(row, index) -> row.getBytes(1), id, name);
 	}
 
 	/**

@@ -1,5 +1,7 @@
-# ${schema} is the quoted name of the schema, which must exist.
+# The SQL is written for the schema pgbroker. The parameter pgbrokerSchema names another, in lower case.
 databaseChangeLog:
+  - logicalFilePath: io/pgbroker/schema/changelog.yaml
+  - property: { name: pgbrokerSchema, value: pgbroker }
   - changeSet:
       id: tables-1
       author: pgbroker
@@ -8,6 +10,10 @@ databaseChangeLog:
         - sqlFile: { path: schedules-1.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
         - sqlFile: { path: workflows-1.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
         - sqlFile: { path: limits-1.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
+        - sqlFile: { path: vacuum-1.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
+        - sqlFile: { path: tenancy-1.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
+      modifySql:
+        - replace: { replace: 'pgbroker.', with: '"${pgbrokerSchema}".' }
   - changeSet:
       id: functions
       author: pgbroker
@@ -23,7 +29,12 @@ databaseChangeLog:
         - sqlFile: { path: functions/dependency.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
         - sqlFile: { path: functions/group.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
         - sqlFile: { path: functions/gate.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
+        - sqlFile: { path: functions/admit.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
         - sqlFile: { path: functions/upkeep.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
         - sqlFile: { path: functions/schedule.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
         - sqlFile: { path: functions/firing.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
+        - sqlFile: { path: functions/api.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
         - sqlFile: { path: functions/plans.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
+        - sqlFile: { path: functions/access.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
+      modifySql:
+        - replace: { replace: 'pgbroker.', with: '"${pgbrokerSchema}".' }

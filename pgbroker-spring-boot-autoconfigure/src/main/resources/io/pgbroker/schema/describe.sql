@@ -32,8 +32,11 @@ WITH ours AS (
       AND NOT EXISTS (SELECT FROM pg_constraint WHERE (conrelid, conindid) = (indrelid, indexrelid))
     UNION ALL
     SELECT 'policy ' || relname || '.' || polname,
-           concat_ws(' ', polcmd, 'using ' || pg_get_expr(polqual, polrelid), 'check ' || pg_get_expr(polwithcheck, polrelid))
+           replace(concat_ws(' ', polcmd, polpermissive, polroles, 'using ' || pg_get_expr(polqual, polrelid),
+                             'check ' || pg_get_expr(polwithcheck, polrelid)), 'SELECT ' || relnamespace::regnamespace || '.', 'SELECT ')
     FROM ours JOIN pg_policy ON polrelid = ours.oid
+    UNION ALL
+    SELECT 'view ' || relname, array_to_string(reloptions, ' ') FROM ours WHERE relkind = 'v' AND relname = 'jobs'
     UNION ALL
     SELECT 'function ' || proname || '(' || replace(oidvectortypes(proargtypes), qualifier, '') || ')',
            'body and settings ' || left(encode(sha256(convert_to(concat_ws(' ',
@@ -41,6 +44,6 @@ WITH ours AS (
                replace(pg_get_function_result(p.oid), qualifier, ''),
                provolatile, prosecdef, proconfig), 'UTF8')), 'hex'), 12)
     FROM pg_proc p JOIN pg_namespace n ON n.oid = pronamespace, concat(quote_ident(nspname), '.') AS qualifier
-    WHERE nspname = ?
+    WHERE nspname = ? AND proname NOT IN ('tenant_setting', 'tenancy_enforced')
 )
 SELECT what, regexp_replace(definition, '\s+', ' ', 'g') FROM line ORDER BY what COLLATE "C"

@@ -1,5 +1,5 @@
-CREATE TABLE ${schema}.schedule (
-    name           text COLLATE "C" PRIMARY KEY,
+CREATE TABLE pgbroker.schedule (
+    name           text COLLATE "C" NOT NULL,
     cron           text,
     zone           text,
     rate_millis    bigint,
@@ -20,6 +20,8 @@ CREATE TABLE ${schema}.schedule (
     last_at        timestamptz,
     missed         bigint NOT NULL DEFAULT 0,
     overlapped     bigint NOT NULL DEFAULT 0,
+    tenant         text COLLATE "C" NOT NULL DEFAULT '',
+    PRIMARY KEY (tenant, name),
     -- Many schedules fire in one statement, so nothing in one row may be able to fail it.
     CONSTRAINT schedule_timing CHECK (
         CASE WHEN rate_millis IS NULL THEN cron IS NOT NULL AND zone IS NOT NULL
@@ -31,30 +33,31 @@ CREATE TABLE ${schema}.schedule (
         length(name) <= 128 AND length(type) <= 128 AND octet_length(payload) <= 65536),
     CONSTRAINT schedule_next_at CHECK (next_at BETWEEN to_timestamp(0) AND to_timestamp(200000000000))
 );
-CREATE INDEX schedule_due ON ${schema}.schedule (next_at, name) WHERE NOT paused AND NOT dormant;
-CREATE INDEX schedule_declared ON ${schema}.schedule (declaration) WHERE declaration IS NOT NULL;
-COMMENT ON TABLE ${schema}.schedule IS 'When to enqueue which job.';
-COMMENT ON COLUMN ${schema}.schedule.declaration IS 'The declaration in force, or null for a schedule that was created at run time.';
-COMMENT ON COLUMN ${schema}.schedule.dormant IS 'No live node declares it. The row stays, since its application may only be down.';
-COMMENT ON COLUMN ${schema}.schedule.planned IS 'Whether next_at is a firing. After a change it is the instant to look on from, until a node has done that.';
-COMMENT ON COLUMN ${schema}.schedule.next_at IS 'The next firing.';
-COMMENT ON COLUMN ${schema}.schedule.last_at IS 'The firing that the overlap policy looks at.';
-COMMENT ON COLUMN ${schema}.schedule.missed IS 'Firings that the misfire policy left out.';
-COMMENT ON COLUMN ${schema}.schedule.overlapped IS 'Firings that the overlap policy left out.';
+CREATE INDEX schedule_due ON pgbroker.schedule (next_at, name, tenant) WHERE NOT paused AND NOT dormant;
+CREATE INDEX schedule_declared ON pgbroker.schedule (declaration) WHERE declaration IS NOT NULL;
+COMMENT ON TABLE pgbroker.schedule IS 'When to enqueue which job.';
+COMMENT ON COLUMN pgbroker.schedule.declaration IS 'The declaration in force, or null for a schedule that was created at run time.';
+COMMENT ON COLUMN pgbroker.schedule.dormant IS 'No live node declares it. The row stays, since its application may only be down.';
+COMMENT ON COLUMN pgbroker.schedule.planned IS 'Whether next_at is a firing. After a change it is the instant to look on from, until a node has done that.';
+COMMENT ON COLUMN pgbroker.schedule.next_at IS 'The next firing.';
+COMMENT ON COLUMN pgbroker.schedule.last_at IS 'The firing that the overlap policy looks at.';
+COMMENT ON COLUMN pgbroker.schedule.missed IS 'Firings that the misfire policy left out.';
+COMMENT ON COLUMN pgbroker.schedule.overlapped IS 'Firings that the overlap policy left out.';
 
-CREATE TABLE ${schema}.schedule_declaration (
+CREATE TABLE pgbroker.schedule_declaration (
     id         bigint PRIMARY KEY,
     first_seen timestamptz NOT NULL,
     name       text COLLATE "C" NOT NULL,
     definition jsonb NOT NULL
 );
-COMMENT ON TABLE ${schema}.schedule_declaration IS 'Each definition that a node has ever declared. Of those that live nodes declare, the last to appear is in force.';
-COMMENT ON COLUMN ${schema}.schedule_declaration.id IS 'A hash of the definition.';
+COMMENT ON TABLE pgbroker.schedule_declaration IS 'Each definition that a node has ever declared. Of those that live nodes declare, the last to appear is in force.';
+COMMENT ON COLUMN pgbroker.schedule_declaration.id IS 'A hash of the definition.';
 
-CREATE TABLE ${schema}.firing (
+CREATE TABLE pgbroker.firing (
     at       timestamptz NOT NULL,
     job_id   bigint NOT NULL,
     schedule text COLLATE "C" NOT NULL,
-    PRIMARY KEY (at, schedule)
+    tenant   text COLLATE "C" NOT NULL DEFAULT '',
+    PRIMARY KEY (at, schedule, tenant)
 );
-COMMENT ON TABLE ${schema}.firing IS 'Recent firings and their jobs. The key makes sure that none happens twice.';
+COMMENT ON TABLE pgbroker.firing IS 'Recent firings and their jobs. The key makes sure that none happens twice.';

@@ -1,8 +1,10 @@
 package io.pgbroker.autoconfigure;
 
+import java.sql.Connection;
 import java.util.List;
 import java.util.stream.Stream;
 
+import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
@@ -53,12 +55,13 @@ class ArchitectureTests {
 	}
 
 	@Test
-	void publicApiUsesNoSql() {
+	void publicApiUsesNoSqlButTheCallersConnection() {
 		noClasses().that()
 			.resideInAPackage(ROOT)
 			.should()
-			.dependOnClassesThat()
-			.resideInAnyPackage("java.sql..", "javax.sql..", "org.postgresql..", "org.springframework.jdbc..")
+			.dependOnClassesThat(JavaClass.Predicates
+				.resideInAnyPackage("java.sql..", "javax.sql..", "org.postgresql..", "org.springframework.jdbc..")
+				.and(DescribedPredicate.not(JavaClass.Predicates.equivalentTo(Connection.class))))
 			.check(MAIN);
 	}
 

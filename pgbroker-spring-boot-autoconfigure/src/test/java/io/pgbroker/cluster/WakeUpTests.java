@@ -7,11 +7,6 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import org.postgresql.PGConnection;
-import org.postgresql.PGNotification;
-
 import io.pgbroker.InvalidSetupException;
 import io.pgbroker.JobRequest;
 import io.pgbroker.JobState;
@@ -19,7 +14,12 @@ import io.pgbroker.fixture.TestCluster;
 import io.pgbroker.fixture.TestDatabase;
 import io.pgbroker.fixture.TestNode;
 import io.pgbroker.store.Hints;
+import io.pgbroker.store.Lane;
 import io.pgbroker.store.Position;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.postgresql.PGConnection;
+import org.postgresql.PGNotification;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
@@ -92,7 +92,7 @@ class WakeUpTests {
 	void hintsAboutManyLongTypesFitIntoNotifications() {
 		Hints hints = new Hints();
 		for (int i = 100; i < 400; i++) {
-			hints.addReady("€ ".repeat(2) + "€".repeat(121) + i,
+			hints.addReady(Lane.of("€ ".repeat(2) + "€".repeat(121) + i),
 					new Position(Integer.MIN_VALUE, Instant.parse("2030-01-01T00:00:00.123456Z"), Long.MAX_VALUE - i));
 		}
 		hints.addScheduled(Instant.parse("2031-01-01T00:00:00Z"));

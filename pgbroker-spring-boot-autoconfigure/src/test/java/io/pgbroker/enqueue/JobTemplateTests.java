@@ -10,14 +10,6 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 
-import org.junit.jupiter.api.AutoClose;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
-
 import io.pgbroker.EnqueuedJob;
 import io.pgbroker.Job;
 import io.pgbroker.JobContext;
@@ -27,6 +19,13 @@ import io.pgbroker.JobState;
 import io.pgbroker.JobType;
 import io.pgbroker.fixture.TestCluster;
 import io.pgbroker.fixture.TestNode;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 import org.springframework.dao.DataAccessException;
 
@@ -61,7 +60,7 @@ class JobTemplateTests {
 		assertThat(job).usingRecursiveComparison()
 			.ignoringFields("payload")
 			.isEqualTo(new Job(enqueued.id(), "order", JobState.READY, 0, 0, "42", Map.of(), null, job.enqueuedAt(),
-					job.enqueuedAt(), null, List.of()));
+					job.enqueuedAt(), null, List.of(), null));
 		assertThat(job.payload().text()).isEqualTo("{\"id\":42}");
 	}
 

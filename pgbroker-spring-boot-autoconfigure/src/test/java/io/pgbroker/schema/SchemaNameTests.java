@@ -2,15 +2,14 @@ package io.pgbroker.schema;
 
 import java.util.Locale;
 
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
-
 import io.pgbroker.JobState;
 import io.pgbroker.fixture.TestCluster;
 import io.pgbroker.fixture.TestDatabase;
 import io.pgbroker.fixture.TestNode;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -55,7 +54,7 @@ class SchemaNameTests {
 							DECLARE c record;
 							BEGIN
 							    FOR c IN SELECT table_name, column_name FROM information_schema.columns
-							             WHERE table_schema = 'decoy' AND table_name !~ '^history_[0-9]' LOOP
+							             WHERE table_schema = 'decoy' AND table_name <> 'jobs' AND table_name !~ '^history_[0-9]' LOOP
 							        EXECUTE format('ALTER TABLE decoy.%I RENAME %I TO %I', c.table_name, c.column_name, 'not_' || c.column_name);
 							    END LOOP;
 							END $$""");

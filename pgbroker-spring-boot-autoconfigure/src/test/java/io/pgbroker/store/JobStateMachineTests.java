@@ -9,6 +9,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 
+import io.pgbroker.Job;
+import io.pgbroker.JobState;
+import io.pgbroker.fixture.TestDatabase;
+import io.pgbroker.store.ClaimStore.Range;
+import io.pgbroker.store.UpkeepStore.LeaseNumbers;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.Combinators;
@@ -18,12 +23,6 @@ import net.jqwik.api.Provide;
 import net.jqwik.api.lifecycle.AfterProperty;
 import net.jqwik.api.lifecycle.BeforeProperty;
 import net.jqwik.api.statistics.Statistics;
-
-import io.pgbroker.Job;
-import io.pgbroker.JobState;
-import io.pgbroker.fixture.TestDatabase;
-import io.pgbroker.store.ClaimStore.Range;
-import io.pgbroker.store.UpkeepStore.LeaseNumbers;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -37,7 +36,7 @@ class JobStateMachineTests {
 
 	private static final Duration LATER = Duration.ofDays(1);
 
-	private static final Range EVERYTHING = new Range("type", "default", Position.HEAD, 100);
+	private static final Range EVERYTHING = new Range(Lane.of("type"), "default", Position.HEAD, 100);
 
 	private final Map<Long, Model> jobs = new LinkedHashMap<>();
 
@@ -53,7 +52,7 @@ class JobStateMachineTests {
 	void connect() throws Exception {
 		this.database = TestDatabase.installed();
 		this.connection = this.database.dataSource().getConnection();
-		this.sql = new Database(this.database.dataSource(), "pgbroker").committingOn(this.connection);
+		this.sql = new Database(this.database.dataSource(), "pgbroker", false).committingOn(this.connection);
 	}
 
 	@AfterProperty
@@ -110,7 +109,7 @@ class JobStateMachineTests {
 	}
 
 	private void enqueue(Duration delay) {
-		NewJob job = new NewJob("type", new byte[0], 0, delay, null, null, Map.of(), null, null);
+		NewJob job = new NewJob("type", new byte[0], 0, delay, null, null, Map.of(), null, null, "");
 		Model model = new Model();
 		model.state = (delay != null) ? JobState.SCHEDULED : JobState.READY;
 		this.jobs.put(new EnqueueStore(this.sql, new Hints()).enqueue(List.of(job), 0).get(0).id(), model);

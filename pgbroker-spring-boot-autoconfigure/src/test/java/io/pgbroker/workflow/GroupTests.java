@@ -5,9 +5,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.RegisterExtension;
-
 import io.pgbroker.InvalidJobException;
 import io.pgbroker.JobGroup;
 import io.pgbroker.JobGroups;
@@ -18,6 +15,8 @@ import io.pgbroker.fixture.OpenTransaction;
 import io.pgbroker.fixture.TestCluster;
 import io.pgbroker.fixture.TestDatabase;
 import io.pgbroker.fixture.TestNode;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
 import static io.pgbroker.fixture.TestNode.request;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -57,7 +56,8 @@ class GroupTests {
 		this.groups.seal(this.group);
 		await().until(() -> this.database.count("pgbroker.recheck") == 0);
 		assertThat(callbacks()).hasSize(2);
-		assertThat(found()).isEqualTo(new JobGroup(this.group, "import", true, found().completedAt(), 0, 24_000, 0, 0));
+		assertThat(found())
+			.isEqualTo(new JobGroup(this.group, "import", true, found().completedAt(), 0, 24_000, 0, 0, null));
 		long callback = this.database.jdbc()
 			.queryForObject("SELECT id FROM pgbroker.job WHERE type = 'succeeded'", Long.class);
 		assertThat(this.node.job(callback).payload().text()).isEqualTo("7");

@@ -5,6 +5,11 @@ package io.pgbroker.benchmark.host;
  */
 public enum Feature {
 
-	NONE, UNIQUE_KEYS, GROUP, FAIL_ONCE, ORDERED_KEYS, CLUSTER_LIMIT, CHAIN
+	NONE, UNIQUE_KEYS, GROUP, FAIL_ONCE, ORDERED_KEYS, CLUSTER_LIMIT, CHAIN, TENANTS;
+
+	/**
+	 * A role that is no superuser, so that row-level security binds it.
+	 */
+	public static final String BOUND_ROLE = "app";
 
 }

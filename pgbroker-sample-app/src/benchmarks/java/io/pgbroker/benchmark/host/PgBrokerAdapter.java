@@ -64,6 +64,10 @@ public class PgBrokerAdapter implements Adapter {
 		switch (setup.feature()) {
 			case ORDERED_KEYS -> properties.put(handler + ".ordered", true);
 			case CLUSTER_LIMIT -> properties.put(handler + ".max-concurrency", 100);
+			case TENANTS -> {
+				properties.put("pgbroker.tenancy.rls", true);
+				properties.put("spring.datasource.hikari.connection-init-sql", "SET ROLE " + Feature.BOUND_ROLE);
+			}
 			case FAIL_ONCE -> {
 				properties.put(handler + ".backoff", "0");
 				properties.put("logging.level.io.pgbroker.listener.JobInvoker", "error");
@@ -117,6 +121,7 @@ public class PgBrokerAdapter implements Adapter {
 		return switch (this.feature) {
 			case UNIQUE_KEYS -> request.uniqueKey(payload.email());
 			case ORDERED_KEYS -> request.key("customer" + payload.number() % 1_000);
+			case TENANTS -> request.tenant("tenant" + payload.number() % 1_000);
 			case GROUP -> request.group(this.linked);
 			default -> request;
 		};

@@ -2,7 +2,7 @@
 -- time decides on what has committed. So neither side of a race has to see the other, or wait for it.
 
 -- What a parent in the given state does to a dependency. No state means that it has been pruned.
-CREATE OR REPLACE FUNCTION ${schema}.dependency_state(parent_state text, any_end boolean) RETURNS text
+CREATE OR REPLACE FUNCTION pgbroker.dependency_state(parent_state text, any_end boolean) RETURNS text
 LANGUAGE sql IMMUTABLE AS $$
     SELECT CASE
         WHEN parent_state = 'SUCCEEDED' THEN 'MET'
@@ -11,29 +11,33 @@ LANGUAGE sql IMMUTABLE AS $$
         ELSE 'WAITING' END
 $$;
 
--- The first reason why jobs cannot have these parents or join these groups, if any. It also keeps the
--- groups from being sealed until this transaction ends. The adder is the job whose handler is calling.
-CREATE OR REPLACE FUNCTION ${schema}.check_links(parent_ids bigint[], group_ids bigint[], adder bigint)
-RETURNS TABLE (id bigint, problem text)
+-- The first reason why a tenant's jobs cannot have these parents or join these groups, if any. It also keeps
+-- the groups from being sealed until this transaction ends. The adder is the job whose handler is calling.
+CREATE OR REPLACE FUNCTION pgbroker.check_links(parent_ids bigint[], group_ids bigint[], their_tenant text, adder bigint)
+RETURNS text
 LANGUAGE plpgsql AS $$
-#variable_conflict use_column
+DECLARE
+    unknown CONSTANT text :=
+        ' does not exist' || CASE WHEN their_tenant <> '' THEN ' for this tenant' ELSE '' END || ', or its retention has passed.';
 BEGIN
-    RETURN QUERY
-    SELECT parent, 'UNKNOWN_PARENT' FROM unnest(parent_ids) parent WHERE ${schema}.state_of(parent) IS NULL
-    UNION ALL
-    SELECT wanted, CASE WHEN g.sealed THEN 'SEALED_GROUP' ELSE 'UNKNOWN_GROUP' END
-    FROM unnest(group_ids) wanted
-        LEFT JOIN LATERAL (SELECT sealed, was_cancelled FROM ${schema}.job_group WHERE id = wanted FOR KEY SHARE) g ON true
-    WHERE g.sealed IS NULL OR g.was_cancelled OR (g.sealed AND NOT EXISTS (
-        SELECT FROM ${schema}.group_member
-        WHERE (job_id, group_id) = (adder, wanted) AND EXISTS (SELECT FROM ${schema}.job WHERE id = adder)))
-    LIMIT 1;
+    RETURN (
+        SELECT concat('The parent job ', coalesce(parent::text, 'null'), unknown)
+        FROM unnest(parent_ids) parent WHERE pgbroker.tenant_of(parent) IS DISTINCT FROM their_tenant
+        UNION ALL
+        SELECT 'The group ' || wanted || CASE WHEN g.sealed IS NULL THEN unknown
+            ELSE ' is sealed or cancelled. Only the handler of a member can add to a sealed group.' END
+        FROM unnest(group_ids) wanted LEFT JOIN LATERAL (
+            SELECT sealed, was_cancelled FROM pgbroker.job_group WHERE (id, tenant) = (wanted, their_tenant) FOR KEY SHARE) g ON true
+        WHERE g.sealed IS NULL OR g.was_cancelled OR (g.sealed AND NOT EXISTS (
+            SELECT FROM pgbroker.group_member
+            WHERE (job_id, group_id) = (adder, wanted) AND EXISTS (SELECT FROM pgbroker.job WHERE id = adder)))
+        LIMIT 1);
 END $$;
 
 -- As enqueue_all, for jobs that may have a group and parents, which are arrays as text. A blocked job has no run_at.
-CREATE OR REPLACE FUNCTION ${schema}.enqueue_linked(
+CREATE OR REPLACE FUNCTION pgbroker.enqueue_linked(
     types text[], payloads bytea[], priorities integer[], delays interval[], run_ats timestamptz[],
-    keys text[], header_maps json[], group_ids bigint[], must_succeed text[], must_end text[])
+    keys text[], header_maps json[], tenants text[], group_ids bigint[], must_succeed text[], must_end text[])
 RETURNS TABLE (id bigint, run_at timestamptz, is_ready boolean)
 LANGUAGE plpgsql AS $$
 #variable_conflict use_column
@@ -42,27 +46,27 @@ DECLARE
     child record;
 BEGIN
     SELECT array_agg(id) AS ids, array_agg(run_at) AS run_ats, array_agg(is_ready) AS readies INTO stored
-    FROM ${schema}.enqueue_all(types, payloads, priorities, delays, run_ats, keys, header_maps);
+    FROM pgbroker.enqueue_all(types, payloads, priorities, delays, run_ats, keys, header_maps, tenants);
 
-    INSERT INTO ${schema}.group_member (job_id, group_id)
-    SELECT * FROM unnest(stored.ids, group_ids) AS member (job_id, group_id) WHERE group_id IS NOT NULL;
+    INSERT INTO pgbroker.group_member (job_id, group_id, tenant)
+    SELECT * FROM unnest(stored.ids, group_ids, tenants) AS member (job_id, group_id, tenant) WHERE group_id IS NOT NULL;
 
     FOR child IN
-        SELECT * FROM unnest(stored.ids, must_succeed, must_end) AS job (id, successes, ends)
+        SELECT * FROM unnest(stored.ids, tenants, must_succeed, must_end) AS job (id, tenant, successes, ends)
         WHERE coalesce(successes, ends) IS NOT NULL
     LOOP
-        PERFORM ${schema}.leave_line(j) FROM ${schema}.job j WHERE id = child.id;
-        INSERT INTO ${schema}.blocked VALUES (child.id);
+        PERFORM pgbroker.leave_line(j) FROM pgbroker.job j WHERE id = child.id;
+        INSERT INTO pgbroker.blocked VALUES (child.id, child.tenant);
         WITH edge AS (
-            INSERT INTO ${schema}.dependency
-            SELECT parent, child.id, any_end, ${schema}.dependency_state(state, any_end)
+            INSERT INTO pgbroker.dependency
+            SELECT parent, child.id, any_end, pgbroker.dependency_state(state, any_end), child.tenant
             FROM (SELECT unnest(child.successes::bigint[]), false
                   UNION ALL SELECT unnest(child.ends::bigint[]), true) AS parents (parent, any_end),
-                ${schema}.state_of(parent) AS state
+                pgbroker.state_of(parent) AS state
             RETURNING parent_id, state
         )
-        INSERT INTO ${schema}.recheck
-        SELECT ${schema}.now(), CASE WHEN state = 'WAITING' THEN parent_id ELSE child.id END FROM edge;
+        INSERT INTO pgbroker.recheck
+        SELECT pgbroker.now(), CASE WHEN state = 'WAITING' THEN parent_id ELSE child.id END FROM edge;
     END LOOP;
 
     RETURN QUERY
@@ -71,106 +75,107 @@ BEGIN
 END $$;
 
 -- Has those of these jobs looked at again that something waits for, and returns whether there were any.
-CREATE OR REPLACE FUNCTION ${schema}.tell_dependants(ids bigint[]) RETURNS boolean
+CREATE OR REPLACE FUNCTION pgbroker.tell_dependants(ids bigint[]) RETURNS boolean
 LANGUAGE plpgsql AS $$
 BEGIN
-    PERFORM FROM ${schema}.dependency WHERE parent_id = ANY (ids) AND state = 'WAITING' LIMIT 1;
+    PERFORM FROM pgbroker.dependency WHERE parent_id = ANY (ids) AND state = 'WAITING' LIMIT 1;
     IF FOUND THEN
-        INSERT INTO ${schema}.recheck
-        SELECT ${schema}.now(), parent FROM unnest(ids) parent
-        WHERE (SELECT true FROM ${schema}.dependency WHERE parent_id = parent AND state = 'WAITING' LIMIT 1);
+        INSERT INTO pgbroker.recheck
+        SELECT pgbroker.now(), parent FROM unnest(ids) parent
+        WHERE (SELECT true FROM pgbroker.dependency WHERE parent_id = parent AND state = 'WAITING' LIMIT 1);
     END IF;
     RETURN FOUND;
 END $$;
 
 -- For a subject that cannot be settled yet. Whole seconds, so that its duplicates merge.
-CREATE OR REPLACE FUNCTION ${schema}.recheck_soon(subject bigint) RETURNS void
+CREATE OR REPLACE FUNCTION pgbroker.recheck_soon(subject bigint) RETURNS void
 LANGUAGE sql AS $$
-    INSERT INTO ${schema}.recheck VALUES (pg_catalog.date_trunc('second', ${schema}.now()) + interval '1 second', subject)
+    INSERT INTO pgbroker.recheck VALUES (pg_catalog.date_trunc('second', pgbroker.now()) + interval '1 second', subject)
 $$;
 
 -- Passes a parent's end on to a batch of its dependencies.
-CREATE OR REPLACE FUNCTION ${schema}.settle_parent(parent bigint, clock timestamptz) RETURNS void
+CREATE OR REPLACE FUNCTION pgbroker.settle_parent(parent bigint, clock timestamptz) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
-    parent_state CONSTANT text := ${schema}.state_of(parent);
+    parent_state CONSTANT text := pgbroker.state_of(parent);
     batch_size CONSTANT integer := 1000;
     settled integer;
 BEGIN
     IF parent_state = 'RUNNING' THEN
         -- Its completion may have a snapshot from before the dependency, and then tells nobody.
-        PERFORM ${schema}.recheck_soon(parent);
-    ELSIF ${schema}.dependency_state(parent_state, true) = 'MET' THEN
+        PERFORM pgbroker.recheck_soon(parent);
+    ELSIF pgbroker.dependency_state(parent_state, true) = 'MET' THEN
         WITH edge AS (
-            UPDATE ${schema}.dependency SET state = ${schema}.dependency_state(parent_state, any_end)
+            UPDATE pgbroker.dependency SET state = pgbroker.dependency_state(parent_state, any_end)
             WHERE ctid = ANY (ARRAY(
-                SELECT ctid FROM ${schema}.dependency
+                SELECT ctid FROM pgbroker.dependency
                 WHERE parent_id = parent AND state = 'WAITING' AND any_end >= (parent_state IS NOT DISTINCT FROM 'FAILED')
                 LIMIT batch_size))
             RETURNING child_id
         )
-        INSERT INTO ${schema}.recheck SELECT clock, child_id FROM edge;
+        INSERT INTO pgbroker.recheck SELECT clock, child_id FROM edge;
         GET DIAGNOSTICS settled = ROW_COUNT;
-        INSERT INTO ${schema}.recheck SELECT ${schema}.now(), parent WHERE settled = batch_size;
+        INSERT INTO pgbroker.recheck SELECT pgbroker.now(), parent WHERE settled = batch_size;
     END IF;
 END $$;
 
 -- Releases or cancels a blocked job, once its dependencies say which. Returns as poll does.
-CREATE OR REPLACE FUNCTION ${schema}.settle_child(child bigint)
-RETURNS TABLE (type text, rank integer, run_at timestamptz, id bigint)
+CREATE OR REPLACE FUNCTION pgbroker.settle_child(child bigint)
+RETURNS TABLE (type text, rank integer, run_at timestamptz, id bigint, tenant text)
 LANGUAGE plpgsql AS $$
 #variable_conflict use_column
 DECLARE
     worst CONSTANT text := (
-        SELECT state FROM ${schema}.dependency WHERE child_id = child AND state <> 'MET' ORDER BY state LIMIT 1);
-    j ${schema}.job;
+        SELECT state FROM pgbroker.dependency WHERE child_id = child AND state <> 'MET' ORDER BY state LIMIT 1);
+    j pgbroker.job;
 BEGIN
     IF worst = 'WAITING' THEN
         RETURN;
     END IF;
-    PERFORM FROM ${schema}.job WHERE id = child FOR UPDATE SKIP LOCKED;
+    PERFORM FROM pgbroker.job WHERE id = child FOR UPDATE SKIP LOCKED;
     IF NOT FOUND THEN
-        PERFORM ${schema}.recheck_soon(child);
+        PERFORM pgbroker.recheck_soon(child);
     ELSIF worst = 'BROKEN' THEN
-        PERFORM ${schema}.cancel(child);
+        PERFORM pgbroker.cancel(child);
     ELSE
-        DELETE FROM ${schema}.blocked WHERE id = child;
-        UPDATE ${schema}.job SET run_at = greatest(run_at, ${schema}.now()) WHERE id = child RETURNING * INTO j;
-        RETURN QUERY SELECT CASE WHEN ${schema}.join_line(j) THEN j.type END, ~j.priority, j.run_at, j.id;
+        DELETE FROM pgbroker.blocked WHERE id = child;
+        UPDATE pgbroker.job SET run_at = greatest(run_at, pgbroker.now()) WHERE id = child RETURNING * INTO j;
+        RETURN QUERY SELECT CASE WHEN pgbroker.join_line(j) THEN j.type END, ~j.priority, j.run_at, j.id, j.tenant;
     END IF;
 END $$;
 
 -- Looks again at the jobs and groups that are due for it. Returns as poll does.
-CREATE OR REPLACE FUNCTION ${schema}.resolve(batch_size integer)
-RETURNS TABLE (type text, rank integer, run_at timestamptz, id bigint)
+CREATE OR REPLACE FUNCTION pgbroker.resolve(batch_size integer)
+RETURNS TABLE (type text, rank integer, run_at timestamptz, id bigint, tenant text)
 LANGUAGE plpgsql AS $$
 #variable_conflict use_column
 DECLARE
     clock timestamptz;
     subject bigint;
 BEGIN
-    PERFORM pg_advisory_xact_lock(${schema}.lock_key('resolver'));
-    clock := ${schema}.now();
+    PERFORM pg_advisory_xact_lock(pgbroker.lock_key('resolver'));
+    clock := pgbroker.now();
     -- Twice, so that a parent's end reaches its children in one transaction.
     FOR pass IN 1..2 LOOP
         FOR subject IN
             WITH taken AS (
-                DELETE FROM ${schema}.recheck
+                DELETE FROM pgbroker.recheck
                 WHERE ctid = ANY (ARRAY(
-                    SELECT ctid FROM ${schema}.recheck WHERE due_at <= clock ORDER BY due_at LIMIT batch_size))
+                    SELECT ctid FROM pgbroker.recheck WHERE due_at <= clock ORDER BY due_at LIMIT batch_size))
                 RETURNING id
             )
             SELECT DISTINCT id FROM taken
         LOOP
-            IF EXISTS (SELECT FROM ${schema}.blocked WHERE id = subject) THEN
-                RETURN QUERY SELECT * FROM ${schema}.settle_child(subject);
-            ELSIF EXISTS (SELECT FROM ${schema}.dependency WHERE parent_id = subject AND state = 'WAITING') THEN
-                PERFORM ${schema}.settle_parent(subject, clock);
-            ELSIF EXISTS (SELECT FROM ${schema}.job_group WHERE id = subject AND sealed AND emptied_at IS NULL) THEN
-                RETURN QUERY SELECT * FROM ${schema}.settle_group(subject);
+            IF EXISTS (SELECT FROM pgbroker.blocked WHERE id = subject) THEN
+                RETURN QUERY SELECT * FROM pgbroker.settle_child(subject);
+            ELSIF EXISTS (SELECT FROM pgbroker.dependency WHERE parent_id = subject AND state = 'WAITING') THEN
+                PERFORM pgbroker.settle_parent(subject, clock);
+            ELSIF EXISTS (SELECT FROM pgbroker.job_group WHERE id = subject AND sealed AND emptied_at IS NULL) THEN
+                RETURN QUERY SELECT * FROM pgbroker.settle_group(subject);
             END IF;
         END LOOP;
     END LOOP;
-    clock := ${schema}.now();
-    RETURN QUERY SELECT NULL::text, 0, NULL::timestamptz, 0::bigint FROM ${schema}.recheck WHERE due_at <= clock LIMIT 1;
+    clock := pgbroker.now();
+    RETURN QUERY SELECT NULL::text, 0, NULL::timestamptz, 0::bigint, NULL::text
+    FROM pgbroker.recheck WHERE due_at <= clock LIMIT 1;
 END $$;

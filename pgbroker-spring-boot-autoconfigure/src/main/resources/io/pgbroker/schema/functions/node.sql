@@ -1,26 +1,26 @@
 -- Who is alive, and what happens to the jobs of those who are not.
 
 -- The application_name of a node's own session.
-CREATE OR REPLACE FUNCTION ${schema}.node_name(id uuid) RETURNS text
+CREATE OR REPLACE FUNCTION pgbroker.node_name(id uuid) RETURNS text
 LANGUAGE sql STABLE AS $$
     SELECT 'pgbroker node ' || id
 $$;
 
-CREATE OR REPLACE FUNCTION ${schema}.lock_key(name text) RETURNS bigint
+CREATE OR REPLACE FUNCTION pgbroker.lock_key(name text) RETURNS bigint
 LANGUAGE sql IMMUTABLE AS $$
-    SELECT pg_catalog.hashtextextended('${schema} ' || name, 0)
+    SELECT pg_catalog.hashtextextended('pgbroker.' || name, 0)
 $$;
 
 -- The heartbeat. It also brings back a node that was declared dead.
-CREATE OR REPLACE FUNCTION ${schema}.renew(
+CREATE OR REPLACE FUNCTION pgbroker.renew(
     me uuid, new_session boolean, my_name text, my_lease interval, my_types text[], my_declarations bigint[],
     my_limits jsonb)
 RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
-    clock CONSTANT timestamptz := ${schema}.now();
+    clock CONSTANT timestamptz := pgbroker.now();
 BEGIN
-    INSERT INTO ${schema}.node AS n (id, renewed_at, connected_at, steady_since, lease, name, types, declarations, limits)
+    INSERT INTO pgbroker.node AS n (id, renewed_at, connected_at, steady_since, lease, name, types, declarations, limits)
     VALUES (me, clock, clock, clock, my_lease, my_name, my_types, my_declarations, my_limits)
     ON CONFLICT (id) DO UPDATE
     SET renewed_at = clock,
@@ -28,32 +28,32 @@ BEGIN
         steady_since = CASE WHEN clock - n.renewed_at > n.lease / 2 THEN clock ELSE n.steady_since END;
     IF new_session THEN
         -- Before the node's first claim.
-        PERFORM ${schema}.apply_limits();
+        PERFORM pgbroker.apply_limits();
     END IF;
 END $$;
 
 -- Makes this session the sign that the node lives. Not for sessions that a pooler shares.
-CREATE OR REPLACE FUNCTION ${schema}.attach(me uuid) RETURNS void
+CREATE OR REPLACE FUNCTION pgbroker.attach(me uuid) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
-    PERFORM ${schema}.end_sessions(ARRAY[${schema}.node_name(me)]);
-    PERFORM set_config('application_name', ${schema}.node_name(me), false);
-    PERFORM pg_advisory_lock_shared(${schema}.lock_key(${schema}.node_name(me)));
-    INSERT INTO ${schema}.node_session VALUES (me, pg_postmaster_start_time())
+    PERFORM pgbroker.end_sessions(ARRAY[pgbroker.node_name(me)]);
+    PERFORM set_config('application_name', pgbroker.node_name(me), false);
+    PERFORM pg_advisory_lock_shared(pgbroker.lock_key(pgbroker.node_name(me)));
+    INSERT INTO pgbroker.node_session VALUES (me, pg_postmaster_start_time())
     ON CONFLICT (node_id) DO UPDATE SET server_started_at = excluded.server_started_at;
 END $$;
 
 -- Tries to make this session's node the one that works an exclusive queue.
-CREATE OR REPLACE FUNCTION ${schema}.own_queue(me uuid, queue_name text) RETURNS boolean
+CREATE OR REPLACE FUNCTION pgbroker.own_queue(me uuid, queue_name text) RETURNS boolean
 LANGUAGE plpgsql AS $$
 DECLARE
-    lock_key CONSTANT bigint := ${schema}.lock_key('queue ' || queue_name);
+    lock_key CONSTANT bigint := pgbroker.lock_key('queue ' || queue_name);
 BEGIN
     IF NOT pg_try_advisory_lock(lock_key) THEN
         RETURN false;
     END IF;
-    INSERT INTO ${schema}.queue_owner VALUES (queue_name, me) ON CONFLICT DO NOTHING;
-    IF EXISTS (SELECT FROM ${schema}.queue_owner WHERE (queue, node_id) = (queue_name, me)) THEN
+    INSERT INTO pgbroker.queue_owner VALUES (queue_name, me) ON CONFLICT DO NOTHING;
+    IF EXISTS (SELECT FROM pgbroker.queue_owner WHERE (queue, node_id) = (queue_name, me)) THEN
         RETURN true;
     END IF;
     -- The owner lost its session a moment ago, and its handlers may still be running.
@@ -61,37 +61,37 @@ BEGIN
     RETURN false;
 END $$;
 
-CREATE OR REPLACE FUNCTION ${schema}.release_queue(me uuid, queue_name text, locked boolean) RETURNS void
+CREATE OR REPLACE FUNCTION pgbroker.release_queue(me uuid, queue_name text, locked boolean) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
-    DELETE FROM ${schema}.queue_owner WHERE (queue, node_id) = (queue_name, me);
+    DELETE FROM pgbroker.queue_owner WHERE (queue, node_id) = (queue_name, me);
     IF locked THEN
-        PERFORM pg_advisory_unlock(${schema}.lock_key('queue ' || queue_name));
+        PERFORM pg_advisory_unlock(pgbroker.lock_key('queue ' || queue_name));
     END IF;
 END $$;
 
 -- Removes the nodes that are dead, and returns their names. Time is judged by the caller's own
 -- heartbeats: what it could not have renewed through, nobody is blamed for.
-CREATE OR REPLACE FUNCTION ${schema}.remove_dead_nodes(me uuid, grace interval) RETURNS SETOF text
+CREATE OR REPLACE FUNCTION pgbroker.remove_dead_nodes(me uuid, grace interval) RETURNS SETOF text
 LANGUAGE plpgsql AS $$
 DECLARE
-    witness ${schema}.node;
+    witness pgbroker.node;
     dead record;
 BEGIN
-    SELECT * INTO witness FROM ${schema}.node WHERE id = me;
+    SELECT * INTO witness FROM pgbroker.node WHERE id = me;
     FOR dead IN
-        SELECT id, name FROM ${schema}.node n
+        SELECT id, name FROM pgbroker.node n
         WHERE CASE
             WHEN greatest(renewed_at, witness.steady_since) + lease < witness.renewed_at THEN true
             WHEN greatest(renewed_at, witness.connected_at) + grace < witness.renewed_at
-                AND EXISTS (SELECT FROM ${schema}.node_session
+                AND EXISTS (SELECT FROM pgbroker.node_session
                             WHERE node_id = n.id AND server_started_at = pg_postmaster_start_time())
-                THEN pg_try_advisory_xact_lock(${schema}.lock_key(${schema}.node_name(id)))
+                THEN pg_try_advisory_xact_lock(pgbroker.lock_key(pgbroker.node_name(id)))
             END
         FOR UPDATE SKIP LOCKED
     LOOP
-        DELETE FROM ${schema}.node WHERE id = dead.id;
-        PERFORM ${schema}.end_sessions(ARRAY[${schema}.node_name(dead.id)]);
+        DELETE FROM pgbroker.node WHERE id = dead.id;
+        PERFORM pgbroker.end_sessions(ARRAY[pgbroker.node_name(dead.id)]);
         RETURN NEXT dead.name;
     END LOOP;
 END $$;
@@ -99,42 +99,42 @@ END $$;
 -- Removes dead nodes. Then ends the leases that nobody is working on: those of removed nodes, and the
 -- caller's own, up to number latest, that it no longer holds. The tables decide, not the node: a lease
 -- stays until none of its runs is open. Up to max_leases of them have their open runs sent back.
-CREATE OR REPLACE FUNCTION ${schema}.rescue(
+CREATE OR REPLACE FUNCTION pgbroker.rescue(
     me uuid, grace interval, held bigint[], latest bigint, max_leases integer,
     OUT dead_nodes text[], OUT leases integer, OUT jobs integer, OUT first_due timestamptz)
 LANGUAGE plpgsql AS $$
 DECLARE
-    l ${schema}.lease;
+    l pgbroker.lease;
     runs record;
     sent record;
 BEGIN
-    dead_nodes := ARRAY(SELECT ${schema}.remove_dead_nodes(me, grace));
+    dead_nodes := ARRAY(SELECT pgbroker.remove_dead_nodes(me, grace));
     leases := 0;
     jobs := 0;
-    DELETE FROM ${schema}.lease
+    DELETE FROM pgbroker.lease
     WHERE node_id = me AND number <= latest
-      AND CASE WHEN number <> ALL (held) THEN NOT EXISTS (SELECT FROM ${schema}.open_runs(job_ids, tokens)) END;
+      AND CASE WHEN number <> ALL (held) THEN NOT EXISTS (SELECT FROM pgbroker.open_runs(job_ids, tokens)) END;
     FOR l IN
-        SELECT * FROM ${schema}.lease
+        SELECT * FROM pgbroker.lease
         WHERE CASE WHEN node_id = me THEN number <= latest AND number <> ALL (held)
-                   ELSE node_id NOT IN (SELECT id FROM ${schema}.node) END
+                   ELSE node_id NOT IN (SELECT id FROM pgbroker.node) END
         ORDER BY random() LIMIT max_leases FOR UPDATE SKIP LOCKED
     LOOP
         -- Also for runs that are over: a cancelled job's transaction holds locks too.
-        PERFORM ${schema}.end_runs(l.job_ids, l.tokens);
+        PERFORM pgbroker.end_runs(l.job_ids, l.tokens);
         SELECT array_agg(run.id) AS ids, array_agg(run.token) AS tokens, array_agg(j.crash_delay) AS delays,
                array_agg(j.on_failure) AS on_failures,
                array_agg(CASE WHEN j.started_at IS NOT NULL THEN jsonb_build_object(
                    'type', 'NodeLost', 'message', 'The node died while it ran this job.', 'stackTrace', '') END) AS errors
         INTO runs
-        FROM ${schema}.open_runs(l.job_ids, l.tokens) run,
-            LATERAL (SELECT started_at, crash_delay, on_failure FROM ${schema}.job WHERE id = run.id LIMIT 1) j;
+        FROM pgbroker.open_runs(l.job_ids, l.tokens) run,
+            LATERAL (SELECT started_at, crash_delay, on_failure FROM pgbroker.job WHERE id = run.id LIMIT 1) j;
         SELECT * INTO sent
-        FROM ${schema}.requeue(runs.ids, runs.tokens, runs.delays, runs.errors, runs.on_failures, NULL, l.node_id <> me);
+        FROM pgbroker.requeue(runs.ids, runs.tokens, runs.delays, runs.errors, runs.on_failures, NULL, l.node_id <> me);
         jobs := jobs + sent.recorded;
         first_due := least(first_due, sent.first_due);
         IF sent.recorded = coalesce(cardinality(runs.ids), 0) THEN
-            DELETE FROM ${schema}.lease WHERE (node_id, number) = (l.node_id, l.number);
+            DELETE FROM pgbroker.lease WHERE (node_id, number) = (l.node_id, l.number);
             leases := leases + 1;
         END IF;
     END LOOP;

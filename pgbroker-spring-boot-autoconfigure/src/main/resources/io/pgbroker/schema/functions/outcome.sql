@@ -3,64 +3,65 @@
 -- so one open transaction holds up no other job.
 
 -- Of the given runs, those that have no outcome yet.
-CREATE OR REPLACE FUNCTION ${schema}.open_runs(ids bigint[], tokens integer[])
+CREATE OR REPLACE FUNCTION pgbroker.open_runs(ids bigint[], tokens integer[])
 RETURNS TABLE (id bigint, token integer)
 LANGUAGE plpgsql STABLE AS $$
 #variable_conflict use_column
 BEGIN
     RETURN QUERY
-    SELECT id, token FROM ${schema}.job
+    SELECT id, token FROM pgbroker.job
     WHERE id = ANY (ids) AND ((id, token) IN (SELECT unnest(ids), unnest(tokens))) IS TRUE;
 END $$;
 
 -- Moves jobs to history, and stores their results. Returns how many, and whether there is now something to recheck.
-CREATE OR REPLACE FUNCTION ${schema}.succeed(
+CREATE OR REPLACE FUNCTION pgbroker.succeed(
     ids bigint[], tokens integer[], results bytea[] DEFAULT NULL, OUT recorded integer, OUT recheck boolean)
 LANGUAGE plpgsql AS $$
 DECLARE
-    clock CONSTANT timestamptz := ${schema}.now();
+    clock CONSTANT timestamptz := pgbroker.now();
 BEGIN
     IF results IS NOT NULL THEN
         -- The locks make these the very runs that the next statement records.
-        INSERT INTO ${schema}.result
-        SELECT run.id, clock, run.value
+        INSERT INTO pgbroker.result
+        SELECT run.id, clock, run.value, locked.tenant
         FROM unnest(ids, tokens, results) AS run (id, token, value),
-            LATERAL (SELECT FROM ${schema}.job WHERE (id, token) = (run.id, run.token) FOR UPDATE SKIP LOCKED) locked
+            LATERAL (SELECT tenant FROM pgbroker.job WHERE (id, token) = (run.id, run.token) FOR UPDATE SKIP LOCKED) locked
         WHERE run.value IS NOT NULL;
-        PERFORM ${schema}.free_cancelled_slots(ids, tokens);
+        PERFORM pgbroker.free_cancelled_slots(ids, tokens);
         -- One that was locked just now, and is free a moment later, must not succeed without its result.
         SELECT array_agg(id), array_agg(token) INTO ids, tokens FROM unnest(ids, tokens, results) AS run (id, token, value)
-        WHERE value IS NULL OR (SELECT true FROM ${schema}.result WHERE job_id = run.id);
+        WHERE value IS NULL OR (SELECT true FROM pgbroker.result WHERE job_id = run.id);
     END IF;
     WITH done AS (
-        DELETE FROM ${schema}.job
+        DELETE FROM pgbroker.job
         WHERE ctid = ANY (ARRAY(
-            SELECT ctid FROM ${schema}.job
+            SELECT ctid FROM pgbroker.job
             WHERE id = ANY (ids) AND ((id, token) IN (SELECT unnest(ids), unnest(tokens))) IS TRUE
             FOR UPDATE SKIP LOCKED))
-        RETURNING id, enqueued_at, run_at, priority, attempt, type, payload, key, headers, errors
+        RETURNING id, enqueued_at, run_at, priority, attempt, type, payload, key, headers, errors, tenant
     )
-    INSERT INTO ${schema}.history (
-        id, enqueued_at, run_at, finished_at, priority, attempt, slot, cancelled, type, payload, key, headers, errors)
+    INSERT INTO pgbroker.history (
+        id, enqueued_at, run_at, finished_at, priority, attempt, slot, cancelled, type, payload, key, headers, errors,
+        tenant)
     SELECT id, enqueued_at, run_at, clock, priority, attempt + 1,
-           (SELECT slot FROM ${schema}.history_slot WHERE opened_at IS NOT NULL AND closed_at IS NULL),
-           false, type, payload, key, headers, errors
+           (SELECT slot FROM pgbroker.history_slot WHERE opened_at IS NOT NULL AND closed_at IS NULL),
+           false, type, payload, key, headers, errors, tenant
     FROM done;
     GET DIAGNOSTICS recorded = ROW_COUNT;
-    recheck := ${schema}.tell_dependants(ids);
+    recheck := pgbroker.tell_dependants(ids);
     IF recorded < cardinality(ids) THEN
-        PERFORM ${schema}.free_cancelled_slots(ids, tokens);
+        PERFORM pgbroker.free_cancelled_slots(ids, tokens);
     END IF;
 END $$;
 
 -- The application_name of a handler's transactions. The schema's name might not fit into its 63 bytes.
-CREATE OR REPLACE FUNCTION ${schema}.run_name(id bigint, token integer) RETURNS text
+CREATE OR REPLACE FUNCTION pgbroker.run_name(id bigint, token integer) RETURNS text
 LANGUAGE sql STABLE AS $$
-    SELECT 'pgbroker job ' || id || '.' || token || ' in ' || '${schema}'::regnamespace::oid
+    SELECT 'pgbroker job ' || id || '.' || token || ' in ' || 'pgbroker.job'::regclass::oid
 $$;
 
 -- Ends the other sessions of this database that go by one of these names.
-CREATE OR REPLACE FUNCTION ${schema}.end_sessions(names text[]) RETURNS void
+CREATE OR REPLACE FUNCTION pgbroker.end_sessions(names text[]) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
     zombie integer;
@@ -81,41 +82,41 @@ END $$;
 
 -- Ends the transactions that these runs still have open. They can no longer complete a job, and their
 -- locks would block its rerun.
-CREATE OR REPLACE FUNCTION ${schema}.end_runs(ids bigint[], tokens integer[]) RETURNS void
+CREATE OR REPLACE FUNCTION pgbroker.end_runs(ids bigint[], tokens integer[]) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
-    PERFORM ${schema}.end_sessions(ARRAY(SELECT ${schema}.run_name(unnest(ids), unnest(tokens))));
-    PERFORM ${schema}.free_cancelled_slots(ids, tokens);
+    PERFORM pgbroker.end_sessions(ARRAY(SELECT pgbroker.run_name(unnest(ids), unnest(tokens))));
+    PERFORM pgbroker.free_cancelled_slots(ids, tokens);
 END $$;
 
 -- Sends jobs back to wait. With an error the run used an attempt, and with no delay as well it was
 -- the last, which enqueues a job of its on_failure type. With neither, the job keeps its place in line.
 -- Returns how many it moved, when the first of them is due, and whether it may have left other work.
-CREATE OR REPLACE FUNCTION ${schema}.requeue(
+CREATE OR REPLACE FUNCTION pgbroker.requeue(
     ids bigint[], tokens integer[], delays interval[], run_errors jsonb[], on_failures text[], key_holds boolean[],
     node_died boolean, OUT recorded integer, OUT first_due timestamptz, OUT other_work boolean)
 LANGUAGE plpgsql AS $$
 DECLARE
-    clock CONSTANT timestamptz := ${schema}.now();
+    clock CONSTANT timestamptz := pgbroker.now();
     run record;
-    j ${schema}.job;
+    j pgbroker.job;
     fails boolean;
     winner bigint;
 BEGIN
-    PERFORM ${schema}.end_runs(ids, tokens);
+    PERFORM pgbroker.end_runs(ids, tokens);
     recorded := 0;
     other_work := false;
     FOR run IN
         SELECT * FROM unnest(ids, tokens, delays, run_errors, on_failures, key_holds)
             AS given (id, token, delay, error, on_failure, holds_key)
     LOOP
-        SELECT * INTO j FROM ${schema}.job WHERE (id, token) = (run.id, run.token) FOR UPDATE SKIP LOCKED;
+        SELECT * INTO j FROM pgbroker.job WHERE (id, token) = (run.id, run.token) FOR UPDATE SKIP LOCKED;
         CONTINUE WHEN NOT FOUND;
         fails := run.error IS NOT NULL AND run.delay IS NULL;
-        winner := CASE WHEN j.unique_key IS NULL OR fails THEN j.id ELSE ${schema}.retake_key(j, '{RUNNING,SUCCEEDED}') END;
+        winner := CASE WHEN j.unique_key IS NULL OR fails THEN j.id ELSE pgbroker.retake_key(j, '{RUNNING,SUCCEEDED}') END;
         CONTINUE WHEN winner IS NULL;
 
-        UPDATE ${schema}.job
+        UPDATE pgbroker.job
         SET token = token + 1,
             run_at = coalesce(clock + run.delay, run_at),
             attempt = attempt + (run.error IS NOT NULL)::integer,
@@ -129,43 +130,44 @@ BEGIN
         recorded := recorded + 1;
 
         IF fails THEN
-            INSERT INTO ${schema}.failed (id, failed_at) VALUES (j.id, clock);
-            other_work := ${schema}.tell_dependants(ARRAY[j.id]) OR other_work OR run.on_failure IS NOT NULL;
+            INSERT INTO pgbroker.failed VALUES (j.id, clock, j.tenant);
+            other_work := pgbroker.tell_dependants(ARRAY[j.id]) OR other_work OR run.on_failure IS NOT NULL;
             IF run.on_failure IS NOT NULL THEN
                 j.type := run.on_failure;
-                PERFORM ${schema}.enqueue_follow_up(j, 'pgbroker-failed-job', j.id);
+                PERFORM pgbroker.enqueue_follow_up(j, 'pgbroker-failed-job', j.id);
             END IF;
             CONTINUE;
         END IF;
-        INSERT INTO ${schema}.scheduled VALUES (j.run_at, j.id, ~j.priority, j.token, j.type);
+        INSERT INTO pgbroker.scheduled VALUES (j.run_at, j.id, ~j.priority, j.token, j.type, j.tenant);
         first_due := least(first_due, j.run_at);
         IF run.holds_key THEN
-            PERFORM ${schema}.hold_key(j);
+            PERFORM pgbroker.hold_key(j);
         END IF;
         IF winner <> j.id THEN
-            PERFORM ${schema}.supersede(j, winner);
+            PERFORM pgbroker.supersede(j, winner);
             other_work := true;
         END IF;
     END LOOP;
 END $$;
 
 -- Notes that a suspect is about to run, and what to do if its node dies. Returns whether it may.
-CREATE OR REPLACE FUNCTION ${schema}.start_suspect(
+CREATE OR REPLACE FUNCTION pgbroker.start_suspect(
     job_id bigint, job_token integer, delay interval, failure_type text DEFAULT NULL)
 RETURNS boolean
 LANGUAGE plpgsql AS $$
 BEGIN
-    UPDATE ${schema}.job SET started_at = ${schema}.now(), crash_delay = delay, on_failure = failure_type
-    WHERE id = (SELECT id FROM ${schema}.job WHERE (id, token) = (job_id, job_token) FOR UPDATE SKIP LOCKED);
+    UPDATE pgbroker.job SET started_at = pgbroker.now(), crash_delay = delay, on_failure = failure_type
+    WHERE id = (SELECT id FROM pgbroker.job WHERE (id, token) = (job_id, job_token) FOR UPDATE SKIP LOCKED);
     RETURN FOUND;
 END $$;
 
 -- Notes that a run has finished a step, and returns whether the run is still current.
-CREATE OR REPLACE FUNCTION ${schema}.finish_step(run_id bigint, run_token integer, step_name text, result bytea)
+CREATE OR REPLACE FUNCTION pgbroker.finish_step(run_id bigint, run_token integer, step_name text, result bytea)
 RETURNS boolean
 LANGUAGE plpgsql AS $$
 BEGIN
-    INSERT INTO ${schema}.step SELECT id, step_name, result FROM ${schema}.job WHERE (id, token) = (run_id, run_token)
+    INSERT INTO pgbroker.step
+    SELECT id, step_name, result, tenant FROM pgbroker.job WHERE (id, token) = (run_id, run_token)
     ON CONFLICT (job_id, name) DO UPDATE SET value = excluded.value;
     RETURN FOUND;
 END $$;

@@ -9,12 +9,13 @@ BEGIN
         'find', 'cancel', 'retry', 'poll', 'peek', 'claim', 'leased_jobs', 'payload', 'promote',
         'open_runs', 'succeed', 'requeue', 'start_suspect', 'rescue', 'unhandled_types',
         'apply_declarations', 'due_schedules', 'fire', 'trigger_schedule', 'prune_leftovers',
-        'finish_step', 'enqueue_keyed', 'check_links', 'enqueue_linked', 'resolve', 'seal_group', 'retry_group',
+        'finish_step', 'enqueue_keyed', 'check_links', 'enqueue_linked', 'resolve', 'seal_group', 'cancel_group',
+        'retry_group',
         'find_group', 'apply_limits']
     LOOP
-        EXECUTE format('ALTER FUNCTION ${schema}.%I
+        EXECUTE format('ALTER FUNCTION pgbroker.%I
             SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off
             SET enable_bitmapscan = off SET enable_sort = off SET enable_hashjoin = off SET enable_mergejoin = off', pinned);
     END LOOP;
 END $$;
-ALTER FUNCTION ${schema}.enqueue_all SET plan_cache_mode = force_generic_plan;
+ALTER FUNCTION pgbroker.enqueue_all SET plan_cache_mode = force_generic_plan;

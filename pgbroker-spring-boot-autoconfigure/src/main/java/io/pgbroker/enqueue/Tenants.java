@@ -1,0 +1,117 @@
+package io.pgbroker.enqueue;
+
+import java.util.function.Supplier;
+
+import io.pgbroker.InvalidJobException;
+import io.pgbroker.JobTenants;
+import io.pgbroker.TenantResolver;
+import io.pgbroker.store.ScopedSql;
+import io.pgbroker.store.Sql;
+import org.jspecify.annotations.Nullable;
+
+import org.springframework.util.function.SingletonSupplier;
+
+/**
+ * Knows which tenant each thread works for.
+ */
+public final class Tenants implements JobTenants {
+
+	private static final String OPERATOR = "";
+
+	private final ThreadLocal<@Nullable String> chosen = new ThreadLocal<>();
+
+	private final Supplier<TenantResolver> resolver;
+
+	private final TenancySettings settings;
+
+	/**
+	 * Create an instance.
+	 * @param resolver asked on first use, since the application's may itself need
+	 * pgbroker's beans
+	 */
+	public Tenants(Supplier<TenantResolver> resolver, TenancySettings settings) {
+		this.resolver = SingletonSupplier.of(resolver)::obtain;
+		this.settings = settings;
+	}
+
+	public TenancySettings settings() {
+		return this.settings;
+	}
+
+	@Override
+	public @Nullable String current() {
+		String chosen = this.chosen.get();
+		if (chosen != null) {
+			return chosen.equals(OPERATOR) ? null : chosen;
+		}
+		String resolved = this.resolver.get().currentTenant();
+		return (resolved != null) ? Names.tenant(resolved) : null;
+	}
+
+	/**
+	 * Return the tenant whose rows this thread may see, or {@code null} for all. Under
+	 * row-level security, having no tenant opens only the rows that have none.
+	 */
+	public @Nullable String scope() {
+		String current = current();
+		return (current == null && this.settings.rls() && this.chosen.get() == null) ? "" : current;
+	}
+
+	public Sql scoped(Sql sql, @Nullable String scope) {
+		return new ScopedSql(sql, scope, this.settings.rls(), null);
+	}
+
+	/**
+	 * Return the tenant to store on something new, which is empty for none.
+	 */
+	public static String stamp(@Nullable String requested, @Nullable String current) {
+		if (requested == null) {
+			return (current != null) ? current : "";
+		}
+		if (current != null && !current.equals(Names.tenant(requested))) {
+			throw new InvalidJobException("The tenant '" + requested + "' is not the current one, '" + current
+					+ "'. Use JobTenants.callAs to act for another.");
+		}
+		return Names.tenant(requested);
+	}
+
+	@Override
+	public <T> T callAs(String tenant, Supplier<T> work) {
+		return with(Names.tenant(tenant), work);
+	}
+
+	@Override
+	public <T> T callAsOperator(Supplier<T> work) {
+		return with(OPERATOR, work);
+	}
+
+	/**
+	 * Run a job of the given tenant, or of none, inside the application's context for it.
+	 */
+	public <T> T runJob(String tenant, Supplier<T> work) {
+		TenantResolver resolver = this.resolver.get();
+		return with(tenant.isEmpty() ? null : tenant, () -> {
+			try {
+				if (!tenant.isEmpty()) {
+					resolver.restore(tenant);
+				}
+				return work.get();
+			}
+			finally {
+				resolver.clear();
+			}
+		});
+	}
+
+	private <T> T with(@Nullable String tenant, Supplier<T> work) {
+		String outer = this.chosen.get();
+		this.chosen.set(tenant);
+		try {
+			return work.get();
+		}
+		finally {
+			this.chosen.set(outer);
+		}
+	}
+
+}

@@ -1,0 +1,122 @@
+package io.pgbroker.security;
+
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+import io.pgbroker.JobRequest;
+import io.pgbroker.JobState;
+import io.pgbroker.fixture.Gate;
+import io.pgbroker.fixture.ScriptedHandlers;
+import io.pgbroker.fixture.TestCluster;
+import io.pgbroker.fixture.TestDatabase;
+import io.pgbroker.fixture.TestNode;
+import io.pgbroker.fixture.TestRoles;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+import static io.pgbroker.fixture.TestNode.request;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+class RowLevelSecurityTests {
+
+	private static final String RLS = "pgbroker.tenancy.rls=true";
+
+	@RegisterExtension
+	final TestCluster cluster = new TestCluster(TestDatabase::empty);
+
+	private final TestRoles roles = new TestRoles(this.cluster);
+
+	@Test
+	void everyTableWithATenantIsForcedAndShowsOnlyTheCurrentOnesRows() {
+		TestNode node = this.roles.node("worker", ScriptedHandlers.class).with(RLS).start();
+		for (String tenant : Arrays.asList("a", "b", null)) {
+			UnaryOperator<JobRequest> own = (request) -> (tenant != null) ? request.tenant(tenant) : request;
+			long parent = node.enqueue(own.apply(request("unhandled").uniqueKey("k")));
+			node.jobs()
+				.enqueueAll(Stream
+					.of(request("plain"), request("x").dependsOn(parent), request("x").delay(Duration.ofHours(1)))
+					.map(own)
+					.toList());
+		}
+		await().until(() -> this.cluster.database().count("pgbroker.history") == 3);
+		this.roles.asSuperuser("GRANT SELECT ON ALL TABLES IN SCHEMA pgbroker TO $worker");
+		List<String> tables = this.cluster.database()
+			.jdbc()
+			.queryForList(
+					"""
+							SELECT oid::regclass::text FROM pg_class JOIN pg_attribute ON attrelid = oid
+							WHERE relnamespace = 'pgbroker'::regnamespace AND attname = 'tenant' AND relkind IN ('r', 'p', 'v')""",
+					String.class);
+		assertThat(tables).contains("pgbroker.job", "pgbroker.history_7", "pgbroker.jobs");
+		assertThat(this.cluster.database()
+			.count("pg_class WHERE oid = ANY (?::regclass[]) AND relkind <> 'v' AND NOT (relrowsecurity AND relforcerowsecurity)",
+					(Object) tables.toArray(String[]::new)))
+			.isZero();
+		String all = tables.stream()
+			.map((table) -> "SELECT tenant FROM " + table)
+			.collect(Collectors.joining(" UNION "));
+		List<String> seen = node.transactions().execute((status) -> {
+			node.jdbc().execute("SET LOCAL app.tenant = 'a'");
+			assertThat(node.jdbc().update("DELETE FROM pgbroker.job WHERE tenant <> 'a'")).isZero();
+			return node.jdbc().queryForList(all, String.class);
+		});
+		assertThat(seen).containsExactly("a");
+		assertThat(node.jdbc().queryForList(all)).as("after the setting has expired").isEmpty();
+		assertThat(this.roles.as("owner").queryForList(all)).as("for the owner").isEmpty();
+	}
+
+	@ParameterizedTest
+	@ValueSource(strings = { "SUPERUSER", "BYPASSRLS" })
+	void roleThatNoPolicyBindsIsRefused(String attribute) {
+		this.roles.asSuperuser("ALTER ROLE $clerk " + attribute);
+		assertThatThrownBy(() -> this.roles.node("clerk").with(RLS).start())
+			.hasMessageContaining("is a superuser or has BYPASSRLS");
+		assertThatThrownBy(() -> this.roles.node("worker", ScriptedHandlers.class)
+			.with(RLS, "pgbroker.handlers.plain.role=" + this.roles.name("clerk"))
+			.start()).hasMessageContaining("would see every tenant");
+	}
+
+	@Test
+	void nodeThatLacksThePropertyIsRefusedAndUndoesNothing() {
+		this.roles.node("worker").with(RLS).start();
+		for (String mode : List.of("migrate", "none")) {
+			assertThatThrownBy(() -> this.roles.node("worker").with("pgbroker.migration.mode=" + mode).start())
+				.hasMessageContainingAll("rls=false", "has setting=app.tenant and rls=true",
+						"configure_tenancy('app.tenant', false)");
+		}
+		this.roles.asSuperuser("ALTER TABLE pgbroker.history_3 NO FORCE ROW LEVEL SECURITY");
+		assertThatThrownBy(() -> this.roles.node("worker").with(RLS).start())
+			.hasMessageContaining("table history_3 should be");
+	}
+
+	@Test
+	void jobThatWasRunningWhenItWasSwitchedOnIsNotLost() {
+		Gate gate = this.cluster.closeLater(new Gate());
+		TestNode old = this.roles.node("worker", ScriptedHandlers.class).start().script((job) -> gate.pass());
+		long id = old.enqueue("plain");
+		gate.awaitArrivals(1);
+		TestNode current = this.roles.node("worker", ScriptedHandlers.class).with(RLS).start();
+		gate.open();
+		old.close();
+		current.awaitState(id, JobState.SUCCEEDED);
+	}
+
+	@ParameterizedTest
+	@CsvSource({ "allowed-settings, ROLE", "allowed-settings, app.tenant", "allowed-settings, search_path",
+			"setting, role", "setting, pgbroker_tenancy.identity" })
+	void settingThatChoosesAnIdentityIsRefused(String property, String value) {
+		assertThatThrownBy(() -> this.roles.node("worker").with("pgbroker.tenancy." + property + "=" + value).start())
+			.rootCause()
+			.hasMessageContaining("pgbroker.tenancy." + property);
+	}
+
+}
