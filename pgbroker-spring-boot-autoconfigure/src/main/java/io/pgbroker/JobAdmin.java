@@ -7,8 +7,8 @@ import java.util.Set;
  * Controls the flow of jobs across the cluster. Thread-safe. Each change is stored,
  * survives restarts, and commits at once, apart from any transaction of the caller's.
  * <p>
- * Pauses and limits affect other tenants, so with a {@link JobTenants#current() current
- * tenant} they are refused with an {@link IllegalStateException}.
+ * Pauses and limits affect every tenant. With a current tenant, or under row-level
+ * security, they are refused outside {@link JobTenants#callAsOperator}.
  */
 public interface JobAdmin {
 

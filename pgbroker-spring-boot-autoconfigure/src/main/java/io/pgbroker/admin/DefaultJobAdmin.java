@@ -100,8 +100,8 @@ public final class DefaultJobAdmin implements JobAdmin {
 	}
 
 	private void change(Consumer<FlowStore> change) {
-		Assert.state(this.tenants.current() == null,
-				"Pauses and limits are not one tenant's to change. Use JobTenants.callAsOperator.");
+		Assert.state(this.tenants.scope() == null,
+				"Pauses and limits affect every tenant. Use JobTenants.callAsOperator.");
 		change.accept(new FlowStore(this.database));
 		this.wakeUps.publish(Hints.of(Hints.Event.POLL));
 	}

@@ -46,7 +46,7 @@ final class ClaimPlanner {
 	 * When each rate limit that has stopped a claim lets up, in
 	 * {@link System#nanoTime()}.
 	 */
-	private final Map<String, Long> closedUntil = new HashMap<>();
+	private final Map<Lane, Long> closedUntil = new HashMap<>();
 
 	ClaimPlanner(ClaimStore store, QueueContainer queue) {
 		this.store = store;
@@ -74,9 +74,9 @@ final class ClaimPlanner {
 	 */
 	Duration reopenGates(Duration limit) {
 		long now = System.nanoTime();
-		this.closedUntil.forEach((type, until) -> {
+		this.closedUntil.forEach((lane, until) -> {
 			if (until - now <= 0) {
-				rewind(Lane.of(type), Position.HEAD);
+				rewind(lane, Position.HEAD);
 			}
 		});
 		this.closedUntil.values().removeIf((until) -> until - now <= 0);
@@ -129,8 +129,12 @@ final class ClaimPlanner {
 				limitedLeft -= Math.min(turn.limitedRoom(), limitedCalls(turn.ranges()));
 			}
 		}
-		turns.forEach(
-				(turn) -> this.cursors.put(turn.tenant(), Objects.requireNonNull(this.cursors.remove(turn.tenant()))));
+		// Those that had none of the room for transactional handlers come first next
+		// time.
+		turns.stream()
+			.sorted(Comparator.comparing((turn) -> limitedCalls(turn.ranges()) > 0))
+			.forEach((turn) -> this.cursors.put(turn.tenant(),
+					Objects.requireNonNull(this.cursors.remove(turn.tenant()))));
 		return turns;
 	}
 
@@ -229,21 +233,22 @@ final class ClaimPlanner {
 	}
 
 	/**
-	 * Move on after a claim of a type that has limits. Its gate has the tenants take
-	 * turns, so here it is one lane, with no cursor.
-	 * @param filled whether it gave all that was asked for
+	 * Move on after a claim of a type that has limits, which has no cursor.
+	 * @param ranges those of that type
 	 */
-	void admitted(String type, Gate gate, boolean filled) {
+	void admitted(List<Range> ranges, long jobs, Gate gate) {
+		Lane standIn = ranges.stream().map(Range::lane).max(Comparator.comparing(Lane::tenant)).orElseThrow().gate();
+		boolean filled = jobs == ranges.stream().mapToInt(Range::count).sum();
 		for (String tenant : List.copyOf(this.cursors.keySet())) {
-			if (!filled || !tenant.isEmpty()) {
-				forget(new Lane(type, tenant));
+			if (!filled || !tenant.equals(standIn.tenant())) {
+				forget(new Lane(standIn.type(), tenant));
 			}
 		}
 		if (filled) {
-			rewind(Lane.of(type), Position.HEAD);
+			rewind(standIn, Position.HEAD);
 		}
 		else if (gate.opensIn() != null) {
-			this.closedUntil.put(type, System.nanoTime() + gate.opensIn().toNanos());
+			this.closedUntil.put(standIn, System.nanoTime() + gate.opensIn().toNanos());
 		}
 	}
 

@@ -3,7 +3,6 @@ package io.pgbroker.listener;
 import io.pgbroker.cluster.Leases.Lease;
 import io.pgbroker.store.ClaimedJob;
 import io.pgbroker.store.Hints;
-import io.pgbroker.store.Lane;
 import io.pgbroker.store.Position;
 
 /**
@@ -28,7 +27,7 @@ record Claimed(ClaimedJob job, Lease lease, boolean gated) {
 	 */
 	void ended(Hints hints) {
 		if (this.gated) {
-			hints.addReady(Lane.of(this.job.type()), Position.HEAD);
+			hints.addReady(this.job.lane().gate(), Position.HEAD);
 		}
 	}
 

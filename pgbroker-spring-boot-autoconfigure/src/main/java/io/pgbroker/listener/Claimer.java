@@ -171,14 +171,10 @@ public final class Claimer extends Loop implements Node.Listener {
 				queueOf(range.lane().type()).planner().claimed(range, byLane.getOrDefault(range.lane(), List.of()));
 			}
 		}
-		claim.gates().forEach((type, gate) -> {
-			int asked = ranges.stream()
-				.filter((range) -> range.lane().type().equals(type))
-				.mapToInt(Range::count)
-				.sum();
-			queueOf(type).planner()
-				.admitted(type, gate, claim.jobs().stream().filter((job) -> job.type().equals(type)).count() == asked);
-		});
+		claim.gates()
+			.forEach((type, gate) -> queueOf(type).planner()
+				.admitted(ranges.stream().filter((range) -> range.lane().type().equals(type)).toList(),
+						claim.jobs().stream().filter((job) -> job.type().equals(type)).count(), gate));
 	}
 
 	private void submit(QueueContainer container, JobRun run) {

@@ -12,6 +12,8 @@ import io.pgbroker.InvalidSetupException;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 
+import org.springframework.jdbc.core.JdbcTemplate;
+
 /**
  * Makes sure at start-up that the database and the schema are fit for this release. On an
  * up-to-date schema that takes only reads, and Liquibase is never loaded.
@@ -64,7 +66,7 @@ public final class SchemaInstaller {
 	}
 
 	private InstalledSchema migrated() throws SQLException {
-		if (this.owner != null && !hasAccess()) {
+		if (this.owner != null && !hasAccess(this.owner)) {
 			new Migration(this.owner.dataSource(), this.schema).run();
 			grantAccess(this.owner);
 		}
@@ -80,12 +82,14 @@ public final class SchemaInstaller {
 		return (this.owner != null) ? this.owner.dataSource() : this.dataSource;
 	}
 
-	private boolean hasAccess() throws SQLException {
-		return OwnTransaction.commit(this.dataSource, (jdbc) -> !jdbc.queryForList("""
-				SELECT FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace
-				WHERE nspname = ? AND relname = 'schema_version' AND pg_catalog.has_table_privilege(c.oid, 'SELECT')""",
-				this.schema)
-			.isEmpty());
+	private boolean hasAccess(Owner owner) throws SQLException {
+		return OwnTransaction.commit(this.dataSource,
+				(jdbc) -> !jdbc
+					.queryForList("""
+							SELECT FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace
+							WHERE nspname = ? AND relname = ? AND pg_catalog.has_table_privilege(c.oid, 'SELECT')""",
+							this.schema, owner.grants().equals("worker") ? "job" : "schema_version")
+					.isEmpty());
 	}
 
 	/**
@@ -107,9 +111,25 @@ public final class SchemaInstaller {
 	 * @return whether that changed the schema
 	 */
 	private boolean agreeOnTenancy(MigrationMode mode) throws SQLException {
-		Tenancy installed = Tenancy.read(this.dataSource, this.schema).orElse(this.tenancy);
-		if (installed.equals(this.tenancy)) {
+		if (OwnTransaction.commit(this.dataSource, (jdbc) -> agrees(jdbc, mode))) {
 			return false;
+		}
+		// Again under the lock, since another node may be choosing otherwise.
+		OwnTransaction.commit(ownerOrUser(), (jdbc) -> {
+			Migration.lock(jdbc, this.schema);
+			return agrees(jdbc, mode) ? List.of() : jdbc.queryForList(this.tenancy.statement(this.schema));
+		});
+		return true;
+	}
+
+	/**
+	 * Return whether the schema has this node's tenancy, and refuse it if this node may
+	 * not change that.
+	 */
+	private boolean agrees(JdbcTemplate jdbc, MigrationMode mode) {
+		Tenancy installed = Tenancy.read(jdbc, this.schema).orElse(this.tenancy);
+		if (installed.equals(this.tenancy)) {
+			return true;
 		}
 		if (mode != MigrationMode.MIGRATE || !this.tenancy.mayReplace(installed)) {
 			throw new InvalidSetupException(
@@ -118,11 +138,7 @@ public final class SchemaInstaller {
 					"Set the same on every node. To change the schema's, run as its owner: "
 							+ this.tenancy.statement(this.schema));
 		}
-		OwnTransaction.commit(ownerOrUser(), (jdbc) -> {
-			Migration.lock(jdbc, this.schema);
-			return jdbc.queryForList(this.tenancy.statement(this.schema));
-		});
-		return true;
+		return false;
 	}
 
 	private void checkRole() throws SQLException {
@@ -162,7 +178,7 @@ public final class SchemaInstaller {
 	/**
 	 * Who migrates, if that is not the application's user.
 	 *
-	 * @param grants the kind of access that it gives a user who has none
+	 * @param grants the kind of access that it gives a user who has less
 	 */
 	public record Owner(DataSource dataSource, String grants) {
 	}

@@ -1,9 +1,8 @@
 package io.pgbroker.schema;
 
-import java.sql.SQLException;
 import java.util.Optional;
 
-import javax.sql.DataSource;
+import org.springframework.jdbc.core.JdbcTemplate;
 
 /**
  * What nodes and the schema must agree on about tenants.
@@ -18,18 +17,16 @@ public record Tenancy(String setting, boolean enforced) {
 	/**
 	 * Return the schema's, unless it is not installed.
 	 */
-	static Optional<Tenancy> read(DataSource dataSource, String schema) throws SQLException {
-		return OwnTransaction.commit(dataSource, (jdbc) -> {
-			if (jdbc.queryForList(
-					"SELECT FROM pg_catalog.pg_proc WHERE proname = 'tenancy_enforced' AND pronamespace = pg_catalog.to_regnamespace(?)",
-					'"' + schema + '"')
-				.isEmpty()) {
-				return Optional.empty();
-			}
-			return Optional.of(jdbc.queryForObject(
-					"SELECT \"%s\".tenant_setting(), \"%s\".tenancy_enforced()".formatted(schema, schema),
-					(row, index) -> new Tenancy(row.getString(1), row.getBoolean(2))));
-		});
+	static Optional<Tenancy> read(JdbcTemplate jdbc, String schema) {
+		if (jdbc.queryForList(
+				"SELECT FROM pg_catalog.pg_proc WHERE proname = 'tenancy_enforced' AND pronamespace = pg_catalog.to_regnamespace(?)",
+				'"' + schema + '"')
+			.isEmpty()) {
+			return Optional.empty();
+		}
+		return Optional.of(jdbc.queryForObject(
+				"SELECT \"%s\".tenant_setting(), \"%s\".tenancy_enforced()".formatted(schema, schema),
+				(row, index) -> new Tenancy(row.getString(1), row.getBoolean(2))));
 	}
 
 	/**
@@ -37,8 +34,7 @@ public record Tenancy(String setting, boolean enforced) {
 	 * never undo one.
 	 */
 	boolean mayReplace(Tenancy installed) {
-		return (this.enforced || !installed.enforced)
-				&& (this.setting.equals(installed.setting) || installed.setting.equals(DEFAULT.setting));
+		return installed.equals(DEFAULT) || (this.enforced && this.setting.equals(installed.setting));
 	}
 
 	String statement(String schema) {

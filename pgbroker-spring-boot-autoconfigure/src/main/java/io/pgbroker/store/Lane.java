@@ -7,12 +7,17 @@ package io.pgbroker.store;
  */
 public record Lane(String type, String tenant) {
 
-	/**
-	 * The lane of the jobs that have no tenant. It also stands for all lanes of a type
-	 * that has limits.
-	 */
 	public static Lane of(String type) {
 		return new Lane(type, "");
+	}
+
+	/**
+	 * Return what stands for all lanes of a type that has limits. Its gate has the
+	 * tenants take turns, so it must not wait in any one tenant's turn, and gets a name
+	 * that no tenant can have.
+	 */
+	public Lane gate() {
+		return this.tenant.isEmpty() ? this : new Lane(this.type, '\1' + this.type);
 	}
 
 }

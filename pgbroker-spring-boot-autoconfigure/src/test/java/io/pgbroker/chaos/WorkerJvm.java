@@ -2,8 +2,11 @@ package io.pgbroker.chaos;
 
 import java.io.File;
 import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.channels.FileLock;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -45,9 +48,16 @@ final class WorkerJvm {
 	 * Make the archive with the help of this worker, unless an earlier run has.
 	 */
 	static void prepare(Worker trainee) throws IOException {
-		if (Files.exists(ARCHIVE)) {
-			return;
+		// Tests run in two JVMs at once.
+		try (FileChannel file = FileChannel.open(Rig.HOME.resolve(NAME + ".lock"), StandardOpenOption.CREATE,
+				StandardOpenOption.WRITE); FileLock unused = file.lock()) {
+			if (!Files.exists(ARCHIVE)) {
+				makeArchive(trainee);
+			}
 		}
+	}
+
+	private static void makeArchive(Worker trainee) throws IOException {
 		trainee.start().stop();
 		Path unfinished = Rig.HOME.resolve(NAME + ".tmp");
 		Child dump = new Child(java("-Xshare:dump", "-XX:SharedClassListFile=" + CLASS_LIST,

@@ -61,6 +61,7 @@ class SqlEnqueueTests {
 				repeat('t', 129) | 128 characters
 				't', '{' | invalid input syntax for type json
 				't', NULL | null payload
+				't', ' null' | null payload
 				't', to_json(repeat('x', 2000)) | pgbroker.max-payload-size
 				't', delay => '2000 years' | 365000 days
 				't', run_at => 'infinity' | years 1 to 9999

@@ -8,18 +8,17 @@ import java.util.List;
 
 import javax.sql.DataSource;
 
+import io.pgbroker.Job;
+import io.pgbroker.JobState;
+import io.pgbroker.fixture.TestCluster;
+import io.pgbroker.fixture.TestDatabase;
+import io.pgbroker.fixture.TestNode;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
-
-import io.pgbroker.Job;
-import io.pgbroker.JobState;
-import io.pgbroker.fixture.TestCluster;
-import io.pgbroker.fixture.TestDatabase;
-import io.pgbroker.fixture.TestNode;
 
 import org.springframework.dao.DataAccessException;
 import org.springframework.jdbc.support.JdbcTransactionManager;
@@ -138,7 +137,7 @@ class TransactionEdgeTests {
 					"""
 							CREATE FUNCTION note_isolation() RETURNS trigger LANGUAGE plpgsql AS $$
 							BEGIN
-							    INSERT INTO effect VALUES (NEW.id, TG_OP || ' ' || current_setting('transaction_isolation'));
+							    INSERT INTO public.effect VALUES (NEW.id, TG_OP || ' ' || current_setting('transaction_isolation'));
 							    RETURN NEW;
 							END $$;
 							CREATE TRIGGER note AFTER INSERT OR DELETE ON pgbroker.job FOR EACH ROW EXECUTE FUNCTION note_isolation()""");

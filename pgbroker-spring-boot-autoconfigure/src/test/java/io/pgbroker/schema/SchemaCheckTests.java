@@ -3,17 +3,16 @@ package io.pgbroker.schema;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
-
 import io.pgbroker.InvalidSetupException;
 import io.pgbroker.JobState;
 import io.pgbroker.fixture.TestCluster;
 import io.pgbroker.fixture.TestDatabase;
 import io.pgbroker.fixture.TestNode;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
@@ -26,19 +25,19 @@ class SchemaCheckTests {
 	@ParameterizedTest
 	@CsvSource(delimiter = '|', quoteCharacter = '`',
 			textBlock = """
-					DROP TABLE failed                                 | table failed is missing
+					DROP TABLE failed CASCADE                         | table failed is missing
 					ALTER TABLE ready SET UNLOGGED                    | table ready should be [logged] but is [unlogged]
 					ALTER TABLE history DETACH PARTITION history_3    | table history_3 should be
 					ALTER TABLE job DROP headers                      | column job.headers is missing
 					ALTER TABLE job ADD extra int NOT NULL            | column job.extra is not expected
-					ALTER TABLE job ALTER key TYPE varchar(9)         | column job.key should be [text] but is [character varying(9)]
+					ALTER TABLE held ALTER key TYPE varchar(9)        | column held.key should be [text not null] but is [character varying(9) not null]
 					ALTER TABLE job ALTER payload DROP NOT NULL       | column job.payload should be [bytea not null] but is [bytea]
 					ALTER TABLE job ALTER token SET DEFAULT 1         | but is [integer not null default 1]
 					ALTER TABLE ready DROP CONSTRAINT ready_pkey      | constraint ready.ready_pkey is missing
 					ALTER TABLE job ADD UNIQUE (key)                  | constraint job.job_key_key is not expected
 					CREATE UNIQUE INDEX one_per_key ON job (key)      | index job.one_per_key is not expected
 					ALTER SEQUENCE job_id CACHE 20                    | sequence job_id should be
-					DROP FUNCTION retry                               | function retry(bigint) is missing
+					DROP FUNCTION retry                               | function retry(bigint, text) is missing
 					ALTER FUNCTION claim RESET ALL                    | function claim(
 					CREATE OR REPLACE FUNCTION pgbroker.now() RETURNS timestamptz LANGUAGE sql AS 'SELECT pg_catalog.now()' | function now() should be
 					CREATE POLICY hide ON job USING (false)           | policy job.hide is not expected
@@ -52,7 +51,7 @@ class SchemaCheckTests {
 	@Test
 	void everyDifferenceIsNamedAtOnce() {
 		change("ALTER TABLE job DROP headers; DROP FUNCTION retry");
-		assertRefused(MigrationMode.VALIDATE, "in 2 place(s)", "job.headers", "retry(bigint)");
+		assertRefused(MigrationMode.VALIDATE, "in 2 place(s)", "job.headers", "retry(bigint, text)");
 	}
 
 	@Test
@@ -79,7 +78,7 @@ class SchemaCheckTests {
 	void newerSchemaMustStillHaveEverything() {
 		change("DROP FUNCTION retry");
 		declareVersion(SchemaCheck.VERSION + 1, SchemaCheck.VERSION);
-		assertRefused(MigrationMode.MIGRATE, "function retry(bigint) is missing");
+		assertRefused(MigrationMode.MIGRATE, "function retry(bigint, text) is missing");
 	}
 
 	@Test

@@ -60,6 +60,23 @@ class FairnessTests {
 		assertThat(before).succeedsWithin(Duration.ofSeconds(30)).matches((count) -> count - enqueuedAfter <= 6);
 	}
 
+	@Test
+	void backlogOfOneLimitedTypeDoesNotHoldUpAnotherTenantsOtherType() {
+		TestNode node = this.cluster
+			.worker("pgbroker.handlers.plain.ordered=true", "pgbroker.handlers.other.ordered=true",
+					"pgbroker.queues.default.concurrency=1")
+			.script((job) -> Thread.sleep(50));
+		node.jobs()
+			.enqueueAll(IntStream.range(0, 2_000).mapToObj((i) -> request("plain").tenant("big").key("" + i)).toList());
+		node.enqueue(request("other").tenant("big"));
+		node.awaitState(
+				this.cluster.database()
+					.jdbc()
+					.queryForObject("SELECT pgbroker.enqueue('other', tenant => 'small')", Long.class),
+				JobState.SUCCEEDED);
+		assertThat(this.cluster.database().count("pgbroker.history")).isLessThan(200);
+	}
+
 	@ParameterizedTest
 	@ValueSource(strings = { "max-attempts=1", "max-concurrency=3", "ordered=true" })
 	void manyTenantsWithTwoTypesAllFinish(String limit) {

@@ -3,6 +3,7 @@ package io.pgbroker.security;
 import java.util.List;
 
 import io.pgbroker.JobGroups;
+import io.pgbroker.JobState;
 import io.pgbroker.fixture.ScriptedHandlers;
 import io.pgbroker.fixture.TestCluster;
 import io.pgbroker.fixture.TestDatabase;
@@ -80,6 +81,22 @@ class RoleTests {
 			.isEmpty();
 		assertThat(this.cluster.database().count("pg_proc WHERE pronamespace = 'pgbroker'::regnamespace AND prosecdef"))
 			.isPositive();
+	}
+
+	@Test
+	void payloadsCastRunsAsTheCallerAndAProducerCanLaterBecomeAWorker() {
+		this.roles.node("producer").with("pgbroker.worker.enabled=false").start();
+		this.roles.asSuperuser("""
+				CREATE TYPE mood AS ENUM ('fine');
+				CREATE FUNCTION who(mood) RETURNS json LANGUAGE sql AS 'SELECT to_json(current_user::text)';
+				CREATE CAST (mood AS json) WITH FUNCTION who(mood)""");
+		long id = this.roles.as("producer")
+			.queryForObject("SELECT pgbroker.enqueue('plain', 'fine'::mood)", Long.class);
+		assertThat(this.roles.node("producer", ScriptedHandlers.class)
+			.start()
+			.awaitState(id, JobState.SUCCEEDED)
+			.payload()
+			.text()).contains(this.roles.name("producer"));
 	}
 
 	@Test

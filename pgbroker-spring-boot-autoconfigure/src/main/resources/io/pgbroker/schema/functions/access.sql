@@ -11,13 +11,14 @@ LANGUAGE sql IMMUTABLE AS $$
 $$;
 
 -- The functions, by the least role that calls them. A producer has no privilege on any table of jobs,
--- so its functions run as the owner.
+-- so its functions run as the owner. Not so enqueue: turning a value into JSON can run the caller's code.
 CREATE OR REPLACE FUNCTION pgbroker.own_functions(caller text) RETURNS text[]
 LANGUAGE sql IMMUTABLE AS $$
     SELECT CASE caller
         WHEN 'monitor' THEN ARRAY['now', 'tenant_setting', 'tenancy_enforced', 'is_worker', 'current_tenant']
+        WHEN 'sql caller' THEN ARRAY['enqueue', 'refuse_unless', 'check_name']
         WHEN 'producer' THEN ARRAY[
-            'enqueue', 'enqueue_all', 'enqueue_keyed', 'enqueue_linked', 'lock_keys', 'check_links', 'open_group',
+            'enqueue_all', 'enqueue_keyed', 'enqueue_linked', 'lock_keys', 'check_links', 'open_group',
             'seal_group', 'wake_workers']
         WHEN 'worker' THEN ARRAY[
             'find', 'cancel', 'retry', 'state_of', 'tenant_of', 'leave_line', 'join_line', 'enqueue_follow_up', 'poll',
@@ -31,7 +32,7 @@ LANGUAGE sql IMMUTABLE AS $$
             'unhandled_types', 'live_declarations', 'is_declared', 'put_schedule', 'declare_schedules',
             'apply_declarations', 'due_schedules', 'enqueue_firings', 'fire', 'trigger_schedule', 'prune_firings']
         WHEN 'owner' THEN ARRAY[
-            'refuse_unless', 'check_name', 'own_tables', 'own_functions', 'grant_access', 'configure_tenancy']
+            'own_tables', 'own_functions', 'grant_access', 'configure_tenancy']
     END
 $$;
 
@@ -46,12 +47,12 @@ BEGIN
     PERFORM pgbroker.refuse_unless(kind IN ('worker', 'producer', 'monitor'),
         format('The kind of access is %L, and must be worker, producer or monitor.', kind));
     EXECUTE format('GRANT USAGE ON SCHEMA %s TO %s', rtrim('pgbroker.', '.'), whom);
-    EXECUTE format('GRANT SELECT ON pgbroker.schema_version TO %s', whom);
+    EXECUTE format('GRANT SELECT ON pgbroker.schema_version, pgbroker.installation TO %s', whom);
     IF kind <> 'producer' THEN
         EXECUTE format('GRANT SELECT ON pgbroker.jobs TO %s', whom);
     END IF;
     FOREACH target IN ARRAY pgbroker.own_functions('monitor')
-        || CASE WHEN kind <> 'monitor' THEN pgbroker.own_functions('producer') END
+        || CASE WHEN kind <> 'monitor' THEN pgbroker.own_functions('producer') || pgbroker.own_functions('sql caller') END
         || CASE WHEN kind = 'worker' THEN pgbroker.own_functions('worker') END
     LOOP
         EXECUTE format('GRANT EXECUTE ON FUNCTION pgbroker.%I TO %s', target, whom);
@@ -95,7 +96,8 @@ DECLARE
     routine text;
 BEGIN
     FOR routine IN
-        SELECT unnest(pgbroker.own_functions(caller)) FROM unnest(ARRAY['monitor', 'producer', 'worker', 'owner']) caller
+        SELECT unnest(pgbroker.own_functions(caller))
+        FROM unnest(ARRAY['monitor', 'sql caller', 'producer', 'worker', 'owner']) caller
     LOOP
         EXECUTE format('REVOKE ALL ON FUNCTION pgbroker.%I FROM PUBLIC', routine);
     END LOOP;

@@ -134,13 +134,18 @@ LANGUAGE plpgsql STABLE AS $$
 DECLARE
     tenants text[] := '{}';
     next text COLLATE "C" := first;
+    next_line text COLLATE "C";
     wrapped boolean := false;
+    fresh boolean := true;
 BEGIN
     WHILE cardinality(tenants) < max_tenants LOOP
-        next := least(
-            (SELECT tenant FROM pgbroker.ready WHERE type = job_type AND tenant >= next ORDER BY tenant LIMIT 1),
-            (SELECT tenant FROM pgbroker.line WHERE type = job_type AND tenant >= next AND open_at <= clock
-             ORDER BY tenant LIMIT 1));
+        -- Only when needed, since it may read through many closed lines.
+        IF fresh OR next_line < next THEN
+            next_line := (SELECT tenant FROM pgbroker.line WHERE type = job_type AND tenant >= next AND open_at <= clock
+                          ORDER BY tenant LIMIT 1);
+        END IF;
+        next := least(next_line, (SELECT tenant FROM pgbroker.ready WHERE type = job_type AND tenant >= next ORDER BY tenant LIMIT 1));
+        fresh := next IS NULL;
         EXIT WHEN wrapped AND (next < first) IS NOT TRUE;
         IF next <> ALL (paused) AND next IS NOT NULL THEN
             tenants := tenants || next;

@@ -47,6 +47,7 @@ DECLARE
     merge_key CONSTANT text := coalesce(unique_key, debounce_key, idempotency_key);
     period CONSTANT interval := coalesce(max_wait, idempotency_period);
     linked CONSTANT boolean := cardinality(depends_on || after_end_of) > 0 OR group_id IS NOT NULL;
+    document json;
     bytes bytea;
     problem text;
     job_id bigint;
@@ -57,11 +58,11 @@ BEGIN
     IF tenant IS NOT NULL THEN
         PERFORM pgbroker.check_name('A tenant''s name', tenant);
     END IF;
-    bytes := convert_to(CASE WHEN pg_typeof(payload) IN ('text', 'varchar') THEN payload::text::json
-                             ELSE to_json(payload) END::text, 'UTF8');
+    document := CASE WHEN pg_typeof(payload) IN ('text', 'varchar') THEN payload::text::json ELSE to_json(payload) END;
+    bytes := convert_to(document::text, 'UTF8');
     problem := CASE
         WHEN tenant <> confined_to THEN 'names another tenant than the current one'
-        WHEN bytes IS NULL OR bytes = 'null' THEN 'has a null payload. Use {}'
+        WHEN bytes IS NULL OR json_typeof(document) = 'null' THEN 'has a null payload. Use {}'
         WHEN octet_length(bytes) > (SELECT max_payload_bytes FROM pgbroker.installation)
             THEN 'has a payload of ' || octet_length(bytes) || ' bytes, which is over pgbroker' || '.max-payload-size'
         WHEN delay IS NOT NULL AND run_at IS NOT NULL THEN 'has both a delay and a run_at'

@@ -1,5 +1,5 @@
 -- How jobs reach a worker. A lane has the ready jobs of one type and tenant, and a position
--- (rank, run_at, id) is a place in it. A gated type is asked for as one lane, of any tenant.
+-- (rank, run_at, id) is a place in it. A gated type is asked for as one lane: see Lane.gate.
 
 -- The head of each lane. A row with no type has the head of the scheduled jobs, or if it has
 -- no time either, says that there is something to recheck.
@@ -28,7 +28,11 @@ BEGIN
     UNION ALL
     (SELECT NULL, rank, run_at, id, NULL FROM pgbroker.scheduled ORDER BY run_at, id LIMIT 1)
     UNION ALL
-    SELECT type, first.*, '' FROM unnest(gated) AS type, pgbroker.gate_head(type) first
+    SELECT type, first.*, CASE WHEN coalesce(
+               (SELECT true FROM pgbroker.ready r WHERE r.type = gated_type.type AND tenant > '' ORDER BY tenant LIMIT 1),
+               (SELECT true FROM pgbroker.held h WHERE h.type = gated_type.type AND tenant > '' ORDER BY tenant LIMIT 1))
+           THEN chr(1) || type ELSE '' END
+    FROM unnest(gated) AS gated_type (type), pgbroker.gate_head(type) first
     UNION ALL
     (SELECT NULL, NULL, NULL, NULL, NULL FROM pgbroker.recheck WHERE due_at <= clock LIMIT 1);
 END $$;
