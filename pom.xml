@@ -9,7 +9,7 @@
 	<packaging>pom</packaging>
 
 	<name>pgbroker</name>
-	<description>Makes a Spring Boot application's own PostgreSQL its job queue and cron scheduler.</description>
+	<description>Makes a Spring Boot application's own PostgreSQL its job queue, cron scheduler and Kafka outbox.</description>
 
 	<modules>
 		<module>pgbroker-spring-boot-autoconfigure</module>

@@ -3,8 +3,8 @@ package io.pgbroker;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Thrown when a job is refused. Nothing has been stored, and the caller's transaction is
- * still usable.
+ * Thrown when a job or an outbox message is refused. Nothing has been stored, and the
+ * caller's transaction is still usable.
  */
 public class InvalidJobException extends IllegalArgumentException {
 

@@ -45,6 +45,10 @@ enum Figure {
 
 	CHAIN(Workload.CHAIN, "One link of a chain", "%.2f ms"),
 
+	OUTBOX(Workload.OUTBOX, "Outbox relay", "%,.0f/s"),
+
+	BARE_PRODUCER(Workload.OUTBOX, "Bare transactional KafkaProducer", "%,.0f/s"),
+
 	BATCH_WRITE(Workload.BATCH_WRITE, "Batch handler writes rows", "%,.0f/s");
 
 	private final Workload workload;

@@ -54,6 +54,8 @@ enum Row {
 
 	CHAIN(own(Figure.CHAIN, AT_MOST, 2, Figure.PICKUP_P50)),
 
+	OUTBOX(own(Figure.OUTBOX, AT_LEAST, 0.5, Figure.BARE_PRODUCER)),
+
 	BATCH_WRITE(own(Figure.BATCH_WRITE, AT_LEAST, 5, Figure.WRITE));
 
 	private final List<Target> targets;

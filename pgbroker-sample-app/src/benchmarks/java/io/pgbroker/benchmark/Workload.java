@@ -49,6 +49,8 @@ enum Workload {
 
 	CHAIN(Features::chain, 1, PGBROKER),
 
+	OUTBOX(Outbox::relay, 1, PGBROKER),
+
 	BATCH_WRITE(Features::batchesWritingRows, 0.5, PGBROKER);
 
 	private final Steps steps;

@@ -3,6 +3,7 @@ package io.pgbroker.sample;
 import io.pgbroker.EnqueuedJob;
 import io.pgbroker.JobRequest;
 import io.pgbroker.JobTemplate;
+import io.pgbroker.sample.OrderEvents.OrderPlaced;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -23,10 +24,13 @@ class Checkout {
 
 	private final JobTemplate jobs;
 
-	Checkout(Orders orders, Stock stock, JobTemplate jobs) {
+	private final OrderEvents events;
+
+	Checkout(Orders orders, Stock stock, JobTemplate jobs, OrderEvents events) {
 		this.orders = orders;
 		this.stock = stock;
 		this.jobs = jobs;
+		this.events = events;
 	}
 
 	@Transactional
@@ -34,6 +38,7 @@ class Checkout {
 		long orderId = this.orders.add(product, quantity);
 		EnqueuedJob job = this.jobs.enqueue(new ConfirmOrder(orderId));
 		this.jobs.enqueue(JobRequest.of(new ShipOrder(orderId, product)).dependsOn(job.id()));
+		this.events.placed(new OrderPlaced(orderId, product, quantity));
 		logger.info("Saved order {} ({} x {}) and enqueued job {}", orderId, quantity, product, job.id());
 		Receipt receipt = new Receipt(orderId, job.id());
 		if (!this.stock.take(product, quantity)) {

@@ -37,14 +37,14 @@ final class CronConfiguration {
 	}
 
 	@Bean
-	@Conditional(OnWorkerCondition.class)
+	@Conditional(Switch.Worker.class)
 	DeclaredSchedules pgBrokerDeclaredSchedules(EndpointScanner scanner, ScheduleEncoder encoder, Database database,
 			Node node, PgBrokerProperties properties) {
 		return new DeclaredSchedules(scanner, properties.schedules(), encoder, new ScheduleStore(database), node);
 	}
 
 	@Bean
-	@Conditional(OnWorkerCondition.class)
+	@Conditional(Switch.Worker.class)
 	Materialiser pgBrokerMaterialiser(Database database, WakeUps wakeUps, PgBrokerProperties properties) {
 		return new Materialiser(new FiringStore(WorkerConfiguration.background(database, properties)), wakeUps,
 				properties.cron().misfireThreshold(), properties.worker().pollInterval());

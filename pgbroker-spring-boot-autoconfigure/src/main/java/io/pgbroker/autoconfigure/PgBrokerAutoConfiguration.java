@@ -40,7 +40,8 @@ import org.springframework.context.annotation.Import;
  */
 @AutoConfiguration(after = { DataSourceAutoConfiguration.class, JacksonAutoConfiguration.class })
 @EnableConfigurationProperties(PgBrokerProperties.class)
-@Import({ WorkerConfiguration.class, ProducerOnlyConfiguration.class, CronConfiguration.class })
+@Import({ WorkerConfiguration.class, ProducerOnlyConfiguration.class, CronConfiguration.class,
+		OutboxConfiguration.class })
 public final class PgBrokerAutoConfiguration {
 
 	@Bean

@@ -44,7 +44,8 @@ public record PgBrokerProperties(@DefaultValue("pgbroker") String schema, @Nulla
 		@DefaultValue("72h") Duration retention, @DefaultValue Migration migration, @DefaultValue Worker worker,
 		@Name("notify") @DefaultValue Notify notifications, @DefaultValue Map<String, QueueSettings> queues,
 		@DefaultValue Map<String, HandlerSettings> handlers, @DefaultValue Cron cron,
-		@DefaultValue Map<String, ScheduleSettings> schedules, @DefaultValue Tenancy tenancy) {
+		@DefaultValue Map<String, ScheduleSettings> schedules, @DefaultValue Tenancy tenancy,
+		@DefaultValue Outbox outbox) {
 
 	private static final int MAX_CONCURRENCY = 100_000;
 
@@ -185,6 +186,25 @@ public record PgBrokerProperties(@DefaultValue("pgbroker") String schema, @Nulla
 
 		@Nullable ZoneId zoneId() {
 			return (this.zone != null) ? ZoneId.of(this.zone) : null;
+		}
+
+	}
+
+	/**
+	 * Publishing to Kafka.
+	 *
+	 * @param enabled Whether there is an OutboxTemplate, and worker nodes relay its
+	 * messages.
+	 * @param grace How long a batch may be publishing before another node recovers it.
+	 * @param markerTopic Compacted topic that records which batches Kafka has committed.
+	 */
+	public record Outbox(boolean enabled, @DefaultValue("5m") Duration grace,
+			@DefaultValue("pgbroker-outbox") String markerTopic) {
+
+		public Outbox {
+			markerTopic = markerTopic.strip();
+			require(markerTopic.matches("[a-zA-Z0-9._-]{1,249}"), "outbox.marker-topic", markerTopic,
+					"the name of a Kafka topic");
 		}
 
 	}

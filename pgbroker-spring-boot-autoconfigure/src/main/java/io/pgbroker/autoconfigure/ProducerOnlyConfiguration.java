@@ -15,7 +15,7 @@ import org.springframework.context.annotation.Configuration;
  * Keeps code that injects the registry working on a node without workers.
  */
 @Configuration(proxyBeanMethods = false)
-@Conditional(OnWorkerCondition.Disabled.class)
+@Conditional(Switch.ProducerOnly.class)
 final class ProducerOnlyConfiguration {
 
 	@Bean

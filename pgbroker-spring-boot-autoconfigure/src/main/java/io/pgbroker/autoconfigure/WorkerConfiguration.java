@@ -41,7 +41,7 @@ import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
  * The parts of a node that runs handlers.
  */
 @Configuration(proxyBeanMethods = false)
-@Conditional(OnWorkerCondition.class)
+@Conditional(Switch.Worker.class)
 final class WorkerConfiguration {
 
 	private static final Duration MIN_NETWORK_TIMEOUT = Duration.ofSeconds(10);

@@ -62,6 +62,10 @@ final class Columns {
 		return (time != null) ? time.toInstant() : null;
 	}
 
+	static Duration seconds(ResultSet row, int column) throws SQLException {
+		return Duration.ofMillis(Math.max(0, Math.round(row.getDouble(column) * 1000)));
+	}
+
 	/**
 	 * The position in columns 2 to 4, which follow the type.
 	 */

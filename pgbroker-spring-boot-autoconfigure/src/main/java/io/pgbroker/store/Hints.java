@@ -75,7 +75,7 @@ public final class Hints {
 	 */
 	public enum Event {
 
-		RUNNING_JOB_CANCELLED, SCHEDULE_CHANGED,
+		RUNNING_JOB_CANCELLED, SCHEDULE_CHANGED, MESSAGE_SENT,
 
 		/**
 		 * A parent has ended, or a job or group has begun to wait for one.

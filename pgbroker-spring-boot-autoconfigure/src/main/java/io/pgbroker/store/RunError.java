@@ -31,6 +31,10 @@ public record RunError(String type, String message, String stackTrace) {
 		return new RunError(error.getClass().getName(), message(error), storable(trace.toString(), MAX_STACK_TRACE));
 	}
 
+	public String summary() {
+		return this.type.substring(this.type.lastIndexOf('.') + 1) + ": " + this.message;
+	}
+
 	private static String message(Throwable error) {
 		return storable(Objects.requireNonNullElse(error.getMessage(), ""), MAX_MESSAGE);
 	}

@@ -10,6 +10,7 @@ databaseChangeLog:
         - sqlFile: { path: schedules-1.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
         - sqlFile: { path: workflows-1.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
         - sqlFile: { path: limits-1.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
+        - sqlFile: { path: outbox-1.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
         - sqlFile: { path: vacuum-1.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
         - sqlFile: { path: tenancy-1.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
       modifySql:
@@ -33,6 +34,7 @@ databaseChangeLog:
         - sqlFile: { path: functions/upkeep.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
         - sqlFile: { path: functions/schedule.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
         - sqlFile: { path: functions/firing.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
+        - sqlFile: { path: functions/outbox.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
         - sqlFile: { path: functions/api.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
         - sqlFile: { path: functions/plans.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
         - sqlFile: { path: functions/access.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }

@@ -25,14 +25,14 @@ DECLARE
 BEGIN
     FOREACH guarded IN ARRAY ARRAY[
         'job', 'ready', 'scheduled', 'failed', 'history', 'schedule', 'firing', 'job_key', 'blocked', 'dependency',
-        'job_group', 'group_member', 'result', 'step', 'held', 'line', 'slot', 'allowance']
+        'job_group', 'group_member', 'result', 'step', 'held', 'line', 'slot', 'allowance', 'outbox', 'outbox_parked']
         || ARRAY(SELECT 'history_' || slot FROM pgbroker.history_slot)
     LOOP
         EXECUTE format('CREATE POLICY tenant ON pgbroker.%I
             USING ((SELECT pgbroker.is_worker()) OR tenant = (SELECT pgbroker.current_tenant()))', guarded);
     END LOOP;
     -- A node that names no identity sees no jobs. Were it to see their leases, it would take them for finished.
-    FOREACH guarded IN ARRAY ARRAY['lease', 'gate', 'recheck', 'pause'] LOOP
+    FOREACH guarded IN ARRAY ARRAY['lease', 'gate', 'recheck', 'pause', 'outbox_relay'] LOOP
         EXECUTE format('CREATE POLICY worker ON pgbroker.%I USING ((SELECT pgbroker.is_worker()))', guarded);
     END LOOP;
 END $$;

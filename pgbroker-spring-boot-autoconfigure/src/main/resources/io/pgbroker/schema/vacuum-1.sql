@@ -5,7 +5,7 @@ DECLARE
     busy text;
 BEGIN
     FOREACH busy IN ARRAY ARRAY[
-        'job', 'ready', 'scheduled', 'lease', 'held', 'line', 'slot', 'allowance', 'blocked', 'recheck']
+        'job', 'ready', 'scheduled', 'lease', 'held', 'line', 'slot', 'allowance', 'blocked', 'recheck', 'outbox']
     LOOP
         EXECUTE format('ALTER TABLE pgbroker.%I SET (
             autovacuum_vacuum_scale_factor = 0.02, autovacuum_vacuum_threshold = 1000,

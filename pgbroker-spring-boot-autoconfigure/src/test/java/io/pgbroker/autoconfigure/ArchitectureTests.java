@@ -66,7 +66,7 @@ class ArchitectureTests {
 	}
 
 	@ParameterizedTest
-	@CsvSource({ "schema, liquibase..", "autoconfigure, org.springframework.boot..", "outbox, ..kafka.." })
+	@CsvSource({ "schema, liquibase..", "autoconfigure, org.springframework.boot..", "outbox, org.apache.kafka.." })
 	void libraryHasOneUser(String user, String library) {
 		noClasses().that()
 			.resideOutsideOfPackage(ROOT + "." + user + "..")

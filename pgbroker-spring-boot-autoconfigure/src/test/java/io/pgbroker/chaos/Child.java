@@ -35,6 +35,10 @@ final class Child {
 		living.add(this);
 	}
 
+	long pid() {
+		return this.process.pid();
+	}
+
 	boolean isAlive() {
 		return this.process.isAlive();
 	}

@@ -1,7 +1,11 @@
 package io.pgbroker.chaos;
 
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 
 /**
  * Waiting, with limits that a loaded machine does not reach.
@@ -19,6 +23,12 @@ final class Waits {
 		if (!within(LIMIT, condition)) {
 			throw new AssertionError("Waited " + LIMIT.toSeconds() + " s in vain until " + what);
 		}
+	}
+
+	static <T> T forValue(String what, Supplier<Optional<T>> value) {
+		List<T> found = new ArrayList<>();
+		until(what, () -> value.get().map(found::add).isPresent());
+		return found.get(0);
 	}
 
 	/**

@@ -4,8 +4,10 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 
 import io.pgbroker.fixture.TestCluster;
+import io.pgbroker.fixture.TestKafka;
 
 import org.springframework.boot.Banner;
 import org.springframework.boot.WebApplicationType;
@@ -28,6 +30,10 @@ public final class WorkerApplication {
 		orphanWatch.setDaemon(true);
 		orphanWatch.start();
 		new SpringApplicationBuilder(TestCluster.Application.class, Handlers.class, Ticks.class, Flows.class)
+			.sources(Arrays.stream(args)
+				.filter("--pgbroker.outbox.enabled=true"::equals)
+				.map((arg) -> TestKafka.Starter.class)
+				.toArray(Class<?>[]::new))
 			.initializers((context) -> context.getBeanFactory().registerSingleton("runs", runs))
 			.web(WebApplicationType.NONE)
 			.bannerMode(Banner.Mode.OFF)

@@ -15,7 +15,7 @@ public record Payload(int number, long customer, String email, String template) 
 
 	static final String TYPE = "benchmark";
 
-	static Payload of(int number) {
+	public static Payload of(int number) {
 		return new Payload(number, 1_000_000L + number, "customer" + number + "@example.com", "receipt");
 	}
 

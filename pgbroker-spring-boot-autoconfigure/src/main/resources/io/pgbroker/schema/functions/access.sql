@@ -7,7 +7,7 @@ LANGUAGE sql IMMUTABLE AS $$
         'job', 'ready', 'scheduled', 'failed', 'lease', 'node', 'node_session', 'queue_owner', 'history',
         'history_slot', 'installation', 'schedule', 'schedule_declaration', 'firing', 'job_key', 'blocked',
         'dependency', 'recheck', 'job_group', 'group_member', 'result', 'step', 'pause', 'gate', 'held', 'line',
-        'slot', 'allowance']
+        'slot', 'allowance', 'outbox', 'outbox_parked', 'outbox_relay', 'outbox_batch']
 $$;
 
 -- The functions, by the least role that calls them. A producer has no privilege on any table of jobs,
@@ -19,7 +19,7 @@ LANGUAGE sql IMMUTABLE AS $$
         WHEN 'sql caller' THEN ARRAY['enqueue', 'refuse_unless', 'check_name']
         WHEN 'producer' THEN ARRAY[
             'enqueue_all', 'enqueue_keyed', 'enqueue_linked', 'lock_keys', 'check_links', 'open_group',
-            'seal_group', 'wake_workers']
+            'seal_group', 'wake_workers', 'outbox_send']
         WHEN 'worker' THEN ARRAY[
             'find', 'cancel', 'retry', 'state_of', 'tenant_of', 'leave_line', 'join_line', 'enqueue_follow_up', 'poll',
             'peek', 'claim', 'leased_jobs', 'payload', 'promote', 'open_runs', 'succeed', 'run_name', 'end_sessions',
@@ -30,7 +30,8 @@ LANGUAGE sql IMMUTABLE AS $$
             'free_cancelled_slots', 'free_slots', 'sort_into_lines', 'key_room', 'admit_held', 'admit_ready',
             'take_slots', 'waiting_tenants', 'admit', 'gate_head', 'prune_history', 'prune_leftovers',
             'unhandled_types', 'live_declarations', 'is_declared', 'put_schedule', 'declare_schedules',
-            'apply_declarations', 'due_schedules', 'enqueue_firings', 'fire', 'trigger_schedule', 'prune_firings']
+            'apply_declarations', 'due_schedules', 'enqueue_firings', 'fire', 'trigger_schedule', 'prune_firings',
+            'outbox_take_over', 'outbox_begin', 'outbox_messages', 'outbox_settle', 'outbox_unpark', 'outbox_backlog']
         WHEN 'owner' THEN ARRAY[
             'own_tables', 'own_functions', 'grant_access', 'configure_tenancy']
     END

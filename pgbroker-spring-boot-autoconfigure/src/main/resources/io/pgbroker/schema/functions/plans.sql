@@ -11,7 +11,8 @@ BEGIN
         'apply_declarations', 'due_schedules', 'fire', 'trigger_schedule', 'prune_leftovers',
         'finish_step', 'enqueue_keyed', 'check_links', 'enqueue_linked', 'resolve', 'seal_group', 'cancel_group',
         'retry_group',
-        'find_group', 'apply_limits']
+        'find_group', 'apply_limits',
+        'outbox_take_over', 'outbox_begin', 'outbox_messages', 'outbox_settle', 'outbox_unpark', 'outbox_backlog']
     LOOP
         EXECUTE format('ALTER FUNCTION pgbroker.%I
             SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off

@@ -72,9 +72,15 @@ BEGIN
             SELECT ctid FROM pgbroker.job_group WHERE emptied_at < clock - retention
             ORDER BY emptied_at LIMIT max_rows FOR UPDATE SKIP LOCKED))
         RETURNING 1
+    ), batches AS (
+        DELETE FROM pgbroker.outbox_batch WHERE ctid = ANY (ARRAY(
+            SELECT ctid FROM pgbroker.outbox_batch WHERE ended_at < clock - retention
+            ORDER BY ended_at LIMIT max_rows FOR UPDATE SKIP LOCKED))
+        RETURNING 1
     )
     SELECT greatest((SELECT count(*) FROM due_keys), (SELECT count(*) FROM edges), (SELECT count(*) FROM steps),
-                    (SELECT count(*) FROM results), (SELECT count(*) FROM groups), pgbroker.prune_firings(max_rows))
+                    (SELECT count(*) FROM results), (SELECT count(*) FROM groups), (SELECT count(*) FROM batches),
+                    pgbroker.prune_firings(max_rows))
     INTO most;
     RETURN most;
 END $$;

@@ -1,0 +1,4 @@
+# Publishes order events to spring.kafka.bootstrap-servers, which is localhost:9092 unless set.
+pgbroker:
+  outbox:
+    enabled: true

@@ -1,0 +1,96 @@
+package io.pgbroker.autoconfigure;
+
+import java.util.Map;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
+import io.micrometer.observation.ObservationRegistry;
+import io.pgbroker.InvalidSetupException;
+import io.pgbroker.OutboxAdmin;
+import io.pgbroker.OutboxTemplate;
+import io.pgbroker.PayloadCodec;
+import io.pgbroker.cluster.Node;
+import io.pgbroker.cluster.WakeUps;
+import io.pgbroker.enqueue.CallerTransactions;
+import io.pgbroker.enqueue.Tenants;
+import io.pgbroker.listener.Durations;
+import io.pgbroker.outbox.DefaultOutboxAdmin;
+import io.pgbroker.outbox.DefaultOutboxTemplate;
+import io.pgbroker.outbox.KafkaClients;
+import io.pgbroker.outbox.Relay;
+import io.pgbroker.store.Database;
+import io.pgbroker.store.OutboxStore;
+import io.pgbroker.store.RelayStore;
+import org.jspecify.annotations.Nullable;
+
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Conditional;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.kafka.core.ProducerFactory;
+import org.springframework.util.ClassUtils;
+
+/**
+ * The outbox: every node sends, and worker nodes relay.
+ */
+@Configuration(proxyBeanMethods = false)
+@Conditional(Switch.Outbox.class)
+final class OutboxConfiguration {
+
+	@Bean
+	@ConditionalOnMissingBean
+	OutboxTemplate outboxTemplate(PayloadCodec codec, CallerTransactions transactions,
+			ObjectProvider<ObservationRegistry> observations, PgBrokerProperties properties) {
+		return new DefaultOutboxTemplate(codec, properties.maxPayloadSize().toBytes(), transactions,
+				observations.getIfUnique(() -> ObservationRegistry.NOOP));
+	}
+
+	@Bean
+	@ConditionalOnMissingBean
+	OutboxAdmin outboxAdmin(Database database, Tenants tenants, WakeUps wakeUps) {
+		return new DefaultOutboxAdmin(new OutboxStore(database), tenants, wakeUps);
+	}
+
+	@Bean
+	@Conditional(Switch.Worker.class)
+	Relay pgBrokerRelay(ApplicationContext context, Database database, Node node, WakeUps wakeUps,
+			ObjectProvider<MeterRegistry> meters, PgBrokerProperties properties) {
+		Map<String, Object> producer = ClassUtils.isPresent("org.springframework.kafka.core.ProducerFactory",
+				context.getClassLoader()) ? SpringKafka.producerSettings(context) : null;
+		if (producer == null) {
+			throw new InvalidSetupException(
+					"pgbroker.outbox.enabled is on, but there is no single Kafka ProducerFactory to take the settings from.",
+					"Add spring-boot-starter-kafka and set spring.kafka.bootstrap-servers. If there are several, mark one with @Primary.");
+		}
+		KafkaClients clients = new KafkaClients(producer);
+		PgBrokerProperties.Outbox outbox = properties.outbox();
+		if (outbox.grace().compareTo(clients.transactionTimeout()) < 0) {
+			throw new InvalidSetupException(
+					"pgbroker.outbox.grace is '" + Durations.print(outbox.grace())
+							+ "', which is under Kafka's transaction.timeout.ms.",
+					"Set it to " + Durations.print(clients.transactionTimeout()) + " or more.");
+		}
+		return new Relay(new RelayStore(WorkerConfiguration.background(database, properties)), node, wakeUps, clients,
+				new Relay.Settings(outbox.markerTopic(), outbox.grace(), properties.worker().pollInterval()),
+				meters.getIfUnique(CompositeMeterRegistry::new));
+	}
+
+	/**
+	 * Keeps Spring Kafka's classes from loading where they are absent.
+	 */
+	private static final class SpringKafka {
+
+		/**
+		 * Boot's factory has {@code spring.kafka.*}, service connections and SSL bundles
+		 * applied. Only its settings are used.
+		 */
+		static @Nullable Map<String, Object> producerSettings(ApplicationContext context) {
+			ProducerFactory<?, ?> factory = context.getBeanProvider(ProducerFactory.class).getIfUnique();
+			return (factory != null) ? factory.getConfigurationProperties() : null;
+		}
+
+	}
+
+}

@@ -1,0 +1,57 @@
+package io.pgbroker.autoconfigure;
+
+import org.springframework.boot.context.properties.bind.BindHandler;
+import org.springframework.boot.context.properties.bind.Bindable;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.context.annotation.Condition;
+import org.springframework.context.annotation.ConditionContext;
+import org.springframework.core.type.AnnotatedTypeMetadata;
+
+/**
+ * Matches on a property that is true or false. Boot's own condition compares text, and
+ * would take {@code yes} or {@code "true "} for off.
+ */
+abstract class Switch implements Condition {
+
+	private final String property;
+
+	private final boolean byDefault;
+
+	Switch(String property, boolean byDefault) {
+		this.property = property;
+		this.byDefault = byDefault;
+	}
+
+	@Override
+	public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
+		return Boolean.TRUE.equals(Binder.get(context.getEnvironment())
+			.bind(this.property, Bindable.of(Boolean.class), new PropertyBindHandler(BindHandler.DEFAULT))
+			.orElse(this.byDefault));
+	}
+
+	static class Worker extends Switch {
+
+		Worker() {
+			super("pgbroker.worker.enabled", true);
+		}
+
+	}
+
+	static final class ProducerOnly extends Worker {
+
+		@Override
+		public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
+			return !super.matches(context, metadata);
+		}
+
+	}
+
+	static final class Outbox extends Switch {
+
+		Outbox() {
+			super("pgbroker.outbox.enabled", false);
+		}
+
+	}
+
+}

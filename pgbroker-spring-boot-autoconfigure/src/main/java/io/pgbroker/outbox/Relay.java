@@ -1,0 +1,186 @@
+package io.pgbroker.outbox;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.ExecutionException;
+import java.util.stream.Stream;
+
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.pgbroker.cluster.Loop;
+import io.pgbroker.cluster.Node;
+import io.pgbroker.cluster.Phase;
+import io.pgbroker.cluster.WakeUps;
+import io.pgbroker.store.Hints;
+import io.pgbroker.store.Message;
+import io.pgbroker.store.RelayStore;
+import io.pgbroker.store.RelayStore.Next;
+import io.pgbroker.store.RelayStore.Term;
+import io.pgbroker.store.RunError;
+import org.jspecify.annotations.Nullable;
+
+import org.springframework.core.NestedExceptionUtils;
+
+/**
+ * Moves messages from the outbox to Kafka. Every worker node has one, and one at a time
+ * is in office. It takes a new epoch in PostgreSQL, fences its predecessor in Kafka, and
+ * only then decides about the batch that was left in doubt. On any failure it resigns, so
+ * every failure ends in that one recovery.
+ */
+public final class Relay extends Loop {
+
+	private static final int MAX_BATCH = 10_000;
+
+	private final RelayStore store;
+
+	private final Node node;
+
+	private final KafkaClients clients;
+
+	private final Settings settings;
+
+	private final MeterRegistry meters;
+
+	private volatile @Nullable Term term;
+
+	private @Nullable Publisher publisher;
+
+	/**
+	 * Halved until a record that Kafka refuses is alone.
+	 */
+	private int batchSize = MAX_BATCH;
+
+	public Relay(RelayStore store, Node node, WakeUps wakeUps, KafkaClients clients, Settings settings,
+			MeterRegistry meters) {
+		super("outbox", Phase.UPKEEP);
+		this.store = store;
+		this.node = node;
+		this.clients = clients;
+		this.settings = settings;
+		this.meters = meters;
+		published().increment(0);
+		Stream.of(true, false).forEach((committed) -> recoveries(committed).increment(0));
+		wakeUps.subscribe((hints) -> {
+			if (hints.has(Hints.Event.MESSAGE_SENT) && this.term != null) {
+				wake();
+			}
+		});
+	}
+
+	@Override
+	protected Duration step() throws Exception {
+		try {
+			Term term = this.term;
+			Publisher publisher = this.publisher;
+			boolean busy = (term != null && publisher != null) ? relay(term, publisher) : takeOver();
+			return busy ? Duration.ZERO : this.settings.pollInterval();
+		}
+		catch (Exception | Error ex) {
+			try {
+				resign(isRunning() ? RunError.of(NestedExceptionUtils.getMostSpecificCause(ex)) : null);
+			}
+			catch (RuntimeException failure) {
+				ex.addSuppressed(failure);
+			}
+			throw ex;
+		}
+	}
+
+	private boolean takeOver() throws ExecutionException, InterruptedException {
+		Term term = this.store.takeOver(this.node.id(), this.settings.grace()).orElse(null);
+		if (term == null) {
+			return false;
+		}
+		this.term = term;
+		Publisher publisher = new Publisher(this.clients, this.settings.markerTopic(), term.installation());
+		this.publisher = publisher;
+		Markers markers = publisher.fence();
+		if (term.inDoubt() != null) {
+			recover(term, markers.isCommitted(term.inDoubt(), this.settings.grace()));
+		}
+		this.logger.info("This node now relays the outbox");
+		return true;
+	}
+
+	private void recover(Term term, boolean committed) {
+		String note = committed ? "Recovered: Kafka had committed it"
+				: "Recovered: Kafka had not committed it, so it went back to pending";
+		int size = this.store.settle(term, committed, note);
+		if (size > 0) {
+			recoveries(committed).increment();
+			published().increment(committed ? size : 0);
+			this.logger.info("A batch of " + size + " messages was in doubt. " + note);
+		}
+	}
+
+	private boolean relay(Term term, Publisher publisher) throws Exception {
+		Next next = this.store.begin(term, this.batchSize);
+		if (!next.isCurrent()) {
+			this.logger.info("Another node has taken over the outbox");
+			resign(null);
+			return false;
+		}
+		if (next.batch() != null) {
+			List<Message> messages = this.store.messages(next.batch());
+			publisher.publish(next.batch(), messages)
+				.ifPresentOrElse((refusal) -> refused(term, refusal, messages.size()), () -> {
+					published().increment(this.store.settle(term, true, null));
+					this.batchSize = Math.min(this.batchSize * 2, MAX_BATCH);
+				});
+		}
+		return next.more();
+	}
+
+	private void refused(Term term, Refusal refusal, int size) {
+		RunError error = RunError.of(refusal.error());
+		this.store.park(term, refusal.culprits(), error);
+		if (refusal.culprits().isEmpty()) {
+			this.batchSize = Math.max(1, size / 2);
+		}
+		else {
+			this.logger.error("Parked " + refusal.culprits().size() + " message(s) for topic '"
+					+ refusal.culprits().get(0).topic() + "': " + error.summary());
+		}
+	}
+
+	@Override
+	protected void finish() {
+		resign(null);
+	}
+
+	private void resign(@Nullable RunError problem) {
+		Term term = this.term;
+		Publisher publisher = this.publisher;
+		this.term = null;
+		this.publisher = null;
+		// An interrupt from stop() has done its work, and would only spoil the clean-up.
+		Thread.interrupted();
+		try (publisher) {
+			if (term != null) {
+				this.store.resign(term, problem);
+			}
+		}
+	}
+
+	private Counter published() {
+		return Counter.builder("pgbroker.outbox.published")
+			.description("Messages that Kafka has acknowledged")
+			.register(this.meters);
+	}
+
+	private Counter recoveries(boolean committed) {
+		return Counter.builder("pgbroker.outbox.recoveries")
+			.description("Batches that were in doubt, by what Kafka had done")
+			.tag("outcome", committed ? "committed" : "aborted")
+			.register(this.meters);
+	}
+
+	/**
+	 * How to relay.
+	 *
+	 * @param grace how long a batch may be publishing before another node takes over
+	 */
+	public record Settings(String markerTopic, Duration grace, Duration pollInterval) {
+	}
+
+}
