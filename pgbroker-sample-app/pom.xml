@@ -153,6 +153,7 @@
 						<artifactId>spring-boot-maven-plugin</artifactId>
 						<configuration>
 							<mainClass>io.pgbroker.benchmark.Benchmarks</mainClass>
+							<optimizedLaunch>false</optimizedLaunch>
 							<systemPropertyVariables>
 								<bench.rows>${bench.rows}</bench.rows>
 								<bench.systems>${bench.systems}</bench.systems>

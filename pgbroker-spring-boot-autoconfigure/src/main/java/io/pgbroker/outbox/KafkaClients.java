@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.UUID;
 
 import org.apache.kafka.clients.admin.Admin;
@@ -33,14 +34,20 @@ public final class KafkaClients {
 	 * Return how long Kafka lets a transaction stay open.
 	 */
 	public Duration transactionTimeout() {
-		String name = ProducerConfig.TRANSACTION_TIMEOUT_CONFIG;
-		Object millis = Objects.requireNonNullElse(this.settings.get(name),
+		return Duration.ofMillis(number(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG));
+	}
+
+	long number(String name) {
+		Object value = Objects.requireNonNullElse(this.settings.get(name),
 				ProducerConfig.configDef().defaultValues().get(name));
-		return Duration.ofMillis(Long.parseLong(String.valueOf(millis).strip()));
+		return Long.parseLong(String.valueOf(value).strip());
 	}
 
 	Producer<byte[], byte[]> producer(String transactionalId) {
 		Map<String, Object> settings = new HashMap<>(this.settings);
+		// The application's own may expect other types than bytes, or spread a key.
+		settings.keySet()
+			.removeAll(Set.of(ProducerConfig.PARTITIONER_CLASS_CONFIG, ProducerConfig.PARTITIONER_IGNORE_KEYS_CONFIG));
 		// A missing topic holds up every other for this long.
 		settings.putIfAbsent(ProducerConfig.MAX_BLOCK_MS_CONFIG, 10_000);
 		settings.putAll(Map.of(ProducerConfig.TRANSACTIONAL_ID_CONFIG, transactionalId, ProducerConfig.CLIENT_ID_CONFIG,

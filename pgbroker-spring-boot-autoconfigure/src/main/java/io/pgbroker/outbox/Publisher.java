@@ -5,22 +5,27 @@ import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.atomic.AtomicReference;
 
 import io.pgbroker.OutboxTemplate;
 import io.pgbroker.store.Message;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.producer.Callback;
 import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.InvalidTopicException;
+import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.apache.kafka.common.errors.TopicAuthorizationException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.jspecify.annotations.Nullable;
+
+import org.springframework.core.NestedExceptionUtils;
 
 /**
  * The relay's link to Kafka for one term. After any exception it is of no more use.
@@ -33,6 +38,8 @@ final class Publisher implements AutoCloseable {
 
 	private final Markers markers;
 
+	private final long maxRequestBytes;
+
 	private final Producer<byte[], byte[]> producer;
 
 	/**
@@ -41,6 +48,7 @@ final class Publisher implements AutoCloseable {
 	private final Set<String> missingTopics = new HashSet<>();
 
 	Publisher(KafkaClients clients, String markerTopic, UUID installation) {
+		this.maxRequestBytes = clients.number(ProducerConfig.MAX_REQUEST_SIZE_CONFIG);
 		this.admin = clients.admin();
 		try {
 			this.markers = new Markers(clients, this.admin, markerTopic, installation);
@@ -73,11 +81,21 @@ final class Publisher implements AutoCloseable {
 				return Optional.of(Refusal.ofTopics(error, Set.of(topic), messages));
 			}
 		}
+		List<Message> oversized = messages.stream()
+			.filter((message) -> message.value() != null && message.value().length > this.maxRequestBytes)
+			.toList();
+		if (!oversized.isEmpty()) {
+			return Optional
+				.of(new Refusal(
+						new RecordTooLargeException(
+								"The value is larger than max.request.size, which is " + this.maxRequestBytes),
+						oversized));
+		}
 		this.producer.beginTransaction();
-		AtomicReference<@Nullable Exception> firstError = new AtomicReference<>();
+		Queue<Exception> errors = new ConcurrentLinkedQueue<>();
 		Callback callback = (metadata, error) -> {
 			if (error != null) {
-				firstError.compareAndSet(null, error);
+				errors.add(error);
 			}
 		};
 		try {
@@ -88,15 +106,19 @@ final class Publisher implements AutoCloseable {
 			this.producer.flush();
 		}
 		catch (KafkaException ex) {
-			firstError.compareAndSet(null, ex);
+			errors.add(ex);
 		}
-		Exception error = firstError.get();
-		if (error == null) {
+		if (errors.isEmpty()) {
 			// Never aborted if it fails: a time-out does not say that it did not commit.
 			this.producer.commitTransaction();
 			return Optional.empty();
 		}
-		Refusal refusal = Refusal.of(error, messages).orElseThrow(() -> error);
+		// The neighbours of an invalid record get an error that says nothing.
+		Refusal refusal = errors.stream()
+			.distinct()
+			.flatMap((error) -> Refusal.of(error, messages).stream())
+			.findFirst()
+			.orElseThrow(errors::remove);
 		this.producer.abortTransaction();
 		return Optional.of(refusal);
 	}
@@ -118,7 +140,9 @@ final class Publisher implements AutoCloseable {
 			}
 		}
 		catch (KafkaException ex) {
-			// The producer has only waited in vain, or was told of another topic. Ask.
+			if (!isAboutTheTopic(NestedExceptionUtils.getMostSpecificCause(ex))) {
+				throw ex;
+			}
 		}
 		try {
 			this.admin.describeTopics(List.of(topic)).allTopicNames().get();
@@ -126,14 +150,18 @@ final class Publisher implements AutoCloseable {
 			return null;
 		}
 		catch (ExecutionException ex) {
-			Throwable cause = ex.getCause();
-			if (cause instanceof UnknownTopicOrPartitionException || cause instanceof TopicAuthorizationException
-					|| cause instanceof InvalidTopicException) {
+			Throwable cause = NestedExceptionUtils.getMostSpecificCause(ex);
+			if (isAboutTheTopic(cause)) {
 				this.missingTopics.add(topic);
 				return cause;
 			}
 			throw ex;
 		}
+	}
+
+	private static boolean isAboutTheTopic(Throwable error) {
+		return error instanceof UnknownTopicOrPartitionException || error instanceof TopicAuthorizationException
+				|| error instanceof InvalidTopicException;
 	}
 
 	private static ProducerRecord<byte[], byte[]> record(Message message) {

@@ -2,6 +2,7 @@ package io.pgbroker.outbox;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.UUID;
 import java.util.concurrent.ExecutionException;
 import java.util.stream.Stream;
 
@@ -46,7 +47,8 @@ public final class Relay extends Loop {
 	private @Nullable Publisher publisher;
 
 	/**
-	 * Halved until a record that Kafka refuses is alone.
+	 * Halved by each failure, until a slow link carries the batch in time, or a record
+	 * that Kafka refuses is alone.
 	 */
 	private int batchSize = MAX_BATCH;
 
@@ -121,23 +123,25 @@ public final class Relay extends Loop {
 			return false;
 		}
 		if (next.batch() != null) {
-			List<Message> messages = this.store.messages(next.batch());
-			publisher.publish(next.batch(), messages)
-				.ifPresentOrElse((refusal) -> refused(term, refusal, messages.size()), () -> {
-					published().increment(this.store.settle(term, true, null));
-					this.batchSize = Math.min(this.batchSize * 2, MAX_BATCH);
-				});
+			publish(term, publisher, next.batch());
 		}
 		return next.more();
 	}
 
-	private void refused(Term term, Refusal refusal, int size) {
+	private void publish(Term term, Publisher publisher, UUID batch) throws Exception {
+		List<Message> messages = this.store.messages(batch);
+		int size = this.batchSize;
+		this.batchSize = Math.max(1, messages.size() / 2);
+		Refusal refusal = publisher.publish(batch, messages).orElse(null);
+		if (refusal == null) {
+			published().increment(this.store.settle(term, true, null));
+			this.batchSize = Math.min(size * 2, MAX_BATCH);
+			return;
+		}
 		RunError error = RunError.of(refusal.error());
 		this.store.park(term, refusal.culprits(), error);
-		if (refusal.culprits().isEmpty()) {
-			this.batchSize = Math.max(1, size / 2);
-		}
-		else {
+		if (!refusal.culprits().isEmpty()) {
+			this.batchSize = size;
 			this.logger.error("Parked " + refusal.culprits().size() + " message(s) for topic '"
 					+ refusal.culprits().get(0).topic() + "': " + error.summary());
 		}

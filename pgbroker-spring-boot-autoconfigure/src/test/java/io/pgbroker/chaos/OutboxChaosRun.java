@@ -77,8 +77,8 @@ class OutboxChaosRun {
 					killAfterKafkasCommit(rig, victim);
 				}
 				CompletableFuture.allOf(senders).join();
+				Waits.until("the outbox is empty", () -> rig.count("pgbroker.outbox") == 0);
 			}
-			Waits.until("the outbox is empty", () -> rig.count("pgbroker.outbox") == 0);
 			List<String> notes = rig.jdbc()
 				.queryForList(
 						"SELECT count(*) || ' x ' || coalesce(note, 'Acknowledged') FROM pgbroker.outbox_batch GROUP BY note",

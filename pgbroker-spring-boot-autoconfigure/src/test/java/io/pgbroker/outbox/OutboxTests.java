@@ -25,7 +25,9 @@ import io.pgbroker.fixture.TestTracing;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.producer.RoundRobinPartitioner;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.acl.AccessControlEntry;
 import org.apache.kafka.common.acl.AclBinding;
@@ -129,6 +131,23 @@ class OutboxTests {
 		await().until(() -> !admin.retry(bad.get(0)) && admin.status().pending() + admin.status().parked() == 0);
 		assertThat(TestKafka.readByKey(small)).containsEntry("a", List.of("1", "x".repeat(5_000), "2"))
 			.containsEntry("b", List.of("1", "2"));
+	}
+
+	@Test
+	void invalidRecordIsParkedAndItsNeighboursAreNot() {
+		String compacted = "compacted-" + this.topic;
+		TestKafka.broker()
+			.addTopics(new NewTopic(compacted, 1, (short) 1).configs(Map.of("cleanup.policy", "compact")));
+		TestNode node = worker(
+				"spring.kafka.producer.properties.partitioner.class=" + RoundRobinPartitioner.class.getName());
+		node.transactions().executeWithoutResult((status) -> {
+			Stream.of("k", null, "k").forEach((key) -> node.bean(OutboxTemplate.class).send(compacted, key, "v"));
+			Stream.of("1", "2", "3").forEach((value) -> node.bean(OutboxTemplate.class).send(this.topic, "k", value));
+		});
+		awaitDrained();
+		assertThat(node.bean(OutboxAdmin.class).parked()).singleElement()
+			.matches((message) -> message.key() == null && message.error().contains("InvalidRecord"));
+		assertThat(TestKafka.read(this.topic).stream().map(ConsumerRecord::partition).distinct()).hasSize(1);
 	}
 
 	@Test

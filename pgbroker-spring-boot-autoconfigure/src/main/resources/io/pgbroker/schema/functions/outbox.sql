@@ -55,7 +55,7 @@ BEGIN
     ids := ARRAY(
         SELECT id FROM (
             SELECT id, sum(bytes) OVER (ORDER BY id ROWS UNBOUNDED PRECEDING) - bytes AS bytes_before
-            FROM (SELECT id, coalesce(octet_length(value), 0) + coalesce(pg_column_size(headers), 0)
+            FROM (SELECT id, coalesce(octet_length(value), 0) + coalesce(octet_length(headers::text), 0)
                              + coalesce(octet_length(key), 0) AS bytes
                   FROM pgbroker.outbox WHERE id >= r.floor_id ORDER BY id LIMIT max_messages) first) sized
         WHERE bytes_before < max_bytes);
