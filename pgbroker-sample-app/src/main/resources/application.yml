@@ -2,6 +2,19 @@ pgbroker:
   queues:
     orders:
       concurrency: 4
+  dashboard:
+    enabled: true
+    # The shop has no users, and listens only on loopback.
+    anonymous: write
+
+management:
+  endpoint:
+    health:
+      show-details: always
+  endpoints:
+    web:
+      exposure:
+        include: health, metrics, pgbroker
 
 server:
   address: 127.0.0.1

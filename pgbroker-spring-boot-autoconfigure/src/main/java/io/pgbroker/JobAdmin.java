@@ -1,16 +1,86 @@
 package io.pgbroker;
 
+import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 
+import org.jspecify.annotations.Nullable;
+
 /**
- * Controls the flow of jobs across the cluster. Thread-safe. Each change is stored,
- * survives restarts, and commits at once, apart from any transaction of the caller's.
+ * Finds, counts and acts on jobs, and controls their flow across the cluster.
+ * Thread-safe. Each change is stored, survives restarts, and commits at once, apart from
+ * any transaction of the caller's.
  * <p>
  * Pauses and limits affect every tenant. With a current tenant, or under row-level
  * security, they are refused outside {@link JobTenants#callAsOperator}.
  */
 public interface JobAdmin {
+
+	/**
+	 * Find jobs, newest first.
+	 * @param query which jobs
+	 * @param limit the size of the page, from 1 to 1,000
+	 * @return the page
+	 */
+	Page search(JobQuery query, int limit);
+
+	/**
+	 * Look a job up, with the reason why it is not running and its progress.
+	 * @param id the job's id
+	 * @return the details, or empty if it never existed or its retention has passed
+	 */
+	Optional<JobDetails> inspect(long id);
+
+	/**
+	 * Act on every job of a query, 500 to a transaction. If it is cut short, repeat it.
+	 * @param action what to do
+	 * @param query to which jobs. Those that are enqueued meanwhile are left alone
+	 * @return how many were changed
+	 */
+	default long apply(JobAction action, JobQuery query) {
+		long changed = 0;
+		JobQuery rest = query;
+		while (rest != null) {
+			Chunk chunk = applyToChunk(action, rest);
+			changed += chunk.changed();
+			rest = chunk.rest();
+		}
+		return changed;
+	}
+
+	/**
+	 * Do one transaction of {@link #apply}, for a caller that shows progress.
+	 * @param action what to do
+	 * @param query to which jobs
+	 * @return what was done, and what is left
+	 */
+	Chunk applyToChunk(JobAction action, JobQuery query);
+
+	/**
+	 * Count the jobs, and group the failed ones by cause. It never waits for a big table.
+	 * @return the counts
+	 */
+	JobCounts counts();
+
+	/**
+	 * Return what the cluster did in the last quarter of an hour.
+	 * @return one sample for every five seconds, oldest first
+	 */
+	List<Sample> activity();
+
+	/**
+	 * Return the worker nodes, which a tenant does not see.
+	 * @return the nodes, by name
+	 */
+	List<JobNode> nodes();
+
+	/**
+	 * Return groups, newest first. This counts their members.
+	 * @param before the id below which to go on
+	 * @return up to 25 groups
+	 */
+	List<JobGroup> groups(long before);
 
 	/**
 	 * Stop every node from claiming jobs of a type. Those already claimed still run.
@@ -94,6 +164,35 @@ public interface JobAdmin {
 	 * @param failedJobId the job to retry or cancel
 	 */
 	record StuckKey(String key, long failedJobId) {
+	}
+
+	/**
+	 * Some jobs.
+	 *
+	 * @param jobs the jobs
+	 * @param next the query of the next page, if there is one
+	 */
+	record Page(List<JobSummary> jobs, @Nullable JobQuery next) {
+	}
+
+	/**
+	 * One step of a bulk action.
+	 *
+	 * @param changed how many jobs it changed
+	 * @param rest the query of the next step, if there is one
+	 */
+	record Chunk(long changed, @Nullable JobQuery rest) {
+	}
+
+	/**
+	 * Five seconds of the cluster's work.
+	 *
+	 * @param at when they ended
+	 * @param succeeded the jobs that succeeded
+	 * @param failed the attempts that failed
+	 * @param ready the jobs that were waiting for a worker
+	 */
+	record Sample(Instant at, long succeeded, long failed, long ready) {
 	}
 
 }

@@ -67,6 +67,15 @@ public interface JobContext {
 	boolean isCancelled();
 
 	/**
+	 * Say how far this attempt has got. It never blocks, and others see it within a
+	 * second, even while the handler's transaction is open. Any thread may call it.
+	 * @param done the units that are done
+	 * @param total the units that there are
+	 * @param note what is happening, cut to 1,000 characters
+	 */
+	void progress(long done, long total, String note);
+
+	/**
 	 * Run the given work in a transaction that also completes the job, so that its writes
 	 * happen exactly once. A handler that first calls a slow service does this last,
 	 * instead of being {@code @Transactional} and holding a connection throughout.

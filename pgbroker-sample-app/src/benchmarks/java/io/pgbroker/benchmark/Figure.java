@@ -49,6 +49,10 @@ enum Figure {
 
 	BARE_PRODUCER(Workload.OUTBOX, "Bare transactional KafkaProducer", "%,.0f/s"),
 
+	PAGE_WITH_FEW(Workload.PAGES, "The page that slows most, 5,000 jobs stored", "%.2f ms"),
+
+	PAGE_WITH_MANY(Workload.PAGES, "That page, 5,000,000 jobs stored", "%.2f ms"),
+
 	BATCH_WRITE(Workload.BATCH_WRITE, "Batch handler writes rows", "%,.0f/s");
 
 	private final Workload workload;

@@ -56,6 +56,8 @@ enum Row {
 
 	OUTBOX(own(Figure.OUTBOX, AT_LEAST, 0.5, Figure.BARE_PRODUCER)),
 
+	PAGES(own(Figure.PAGE_WITH_MANY, AT_MOST, 3, Figure.PAGE_WITH_FEW)),
+
 	BATCH_WRITE(own(Figure.BATCH_WRITE, AT_LEAST, 5, Figure.WRITE));
 
 	private final List<Target> targets;

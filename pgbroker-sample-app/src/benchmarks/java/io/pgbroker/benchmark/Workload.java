@@ -51,6 +51,8 @@ enum Workload {
 
 	OUTBOX(Outbox::relay, 1, PGBROKER),
 
+	PAGES(Operations::pages, 0.02, PGBROKER),
+
 	BATCH_WRITE(Features::batchesWritingRows, 0.5, PGBROKER);
 
 	private final Steps steps;

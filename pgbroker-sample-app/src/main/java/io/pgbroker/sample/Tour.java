@@ -13,6 +13,7 @@ import org.slf4j.LoggerFactory;
 
 import org.springframework.boot.ApplicationArguments;
 import org.springframework.boot.ApplicationRunner;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
 import org.springframework.core.env.Environment;
 import org.springframework.stereotype.Component;
 
@@ -21,6 +22,7 @@ import org.springframework.stereotype.Component;
  * Then subscribes two customers.
  */
 @Component
+@ConditionalOnBooleanProperty(name = "shop.tour", matchIfMissing = true)
 class Tour implements ApplicationRunner {
 
 	private static final Logger logger = LoggerFactory.getLogger(Tour.class);
@@ -59,6 +61,8 @@ class Tour implements ApplicationRunner {
 		logger.info("--- Your turn (Ctrl-C stops the shop)");
 		logger.info("""
 				curl 127.0.0.1:{}/orders -H 'Content-Type: application/json' -d '{"product":"BOOK","quantity":2}'""",
+				this.environment.getProperty("local.server.port"));
+		logger.info("The dashboard is at http://127.0.0.1:{}/pgbroker",
 				this.environment.getProperty("local.server.port"));
 	}
 

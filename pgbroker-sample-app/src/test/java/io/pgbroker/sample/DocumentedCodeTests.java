@@ -20,7 +20,8 @@ class DocumentedCodeTests {
 	void everyLineOfJavaInTheManualComesFromTheSample() throws IOException {
 		String manual = Files.readString(Path.of("../README.md")) + contents("../docs", ".md");
 		List<String> quoted = JAVA_BLOCK.matcher(manual).results().flatMap((block) -> code(block.group(1))).toList();
-		assertThat(quoted).isNotEmpty().isSubsetOf(code(contents("src/main/java", ".java")).toList());
+		assertThat(quoted).isNotEmpty()
+			.isSubsetOf(code(contents("src/main/java", ".java") + contents("src/test/java", ".java")).toList());
 	}
 
 	private static Stream<String> code(String text) {

@@ -18,7 +18,7 @@ import org.springframework.test.context.ActiveProfiles;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-@SpringBootTest(properties = "spring.kafka.consumer.isolation-level=read-committed")
+@SpringBootTest(properties = { "shop.marketing=false", "spring.kafka.consumer.isolation-level=read-committed" })
 @ActiveProfiles("kafka")
 @EmbeddedKafka(topics = "orders", partitions = 1,
 		brokerProperties = { "transaction.state.log.replication.factor=1", "transaction.state.log.min.isr=1",

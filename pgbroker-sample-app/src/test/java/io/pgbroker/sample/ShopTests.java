@@ -33,7 +33,7 @@ import static org.awaitility.Awaitility.await;
 /**
  * The shop's story, over real HTTP and PostgreSQL.
  */
-@SpringBootTest(webEnvironment = WebEnvironment.RANDOM_PORT)
+@SpringBootTest(webEnvironment = WebEnvironment.RANDOM_PORT, properties = "shop.marketing=false")
 @ExtendWith(OutputCaptureExtension.class)
 class ShopTests {
 
@@ -49,7 +49,9 @@ class ShopTests {
 		assertThat(console.getOut().replaceAll("job \\d+", "job N")).containsSubsequence(
 				"order 1 is confirmed, job N is SUCCEEDED", "order 2 does not exist, job N does not exist",
 				"order 3 is confirmed, job N is SUCCEEDED after [The bank is still reviewing order 3]",
-				"Customer 2 gets a book on Mondays at nine in Asia/Tokyo, next at", "T00:00:00Z");
+				"Customer 2 gets a book on Mondays at nine in Asia/Tokyo, next at", "T00:00:00Z",
+				"The dashboard is at http://127.0.0.1:");
+		get("/pgbroker").expectStatus().isOk();
 		await().atMost(Duration.ofSeconds(30))
 			.until(() -> console.getOut().matches("(?s).*Sales report for \\S+0Z: .*"));
 	}

@@ -1,19 +1,43 @@
 package io.pgbroker.admin;
 
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
+import io.pgbroker.JobAction;
 import io.pgbroker.JobAdmin;
+import io.pgbroker.JobCounts;
+import io.pgbroker.JobDetails;
+import io.pgbroker.JobDetails.Dependency;
+import io.pgbroker.JobGroup;
 import io.pgbroker.JobLimits;
+import io.pgbroker.JobNode;
+import io.pgbroker.JobPayload;
+import io.pgbroker.JobQuery;
+import io.pgbroker.JobState;
+import io.pgbroker.JobSummary;
+import io.pgbroker.cluster.Activity;
 import io.pgbroker.cluster.WakeUps;
 import io.pgbroker.enqueue.Names;
 import io.pgbroker.enqueue.Tenants;
+import io.pgbroker.store.CensusStore;
 import io.pgbroker.store.Database;
 import io.pgbroker.store.FlowStore;
 import io.pgbroker.store.FlowStore.Paused;
+import io.pgbroker.store.GroupStore;
+import io.pgbroker.store.HealthStore;
 import io.pgbroker.store.Hints;
+import io.pgbroker.store.InspectionStore;
+import io.pgbroker.store.InspectionStore.Edge;
+import io.pgbroker.store.JobStore;
+import io.pgbroker.store.SearchStore;
+import io.pgbroker.store.Sql;
 
 import org.springframework.util.Assert;
 
@@ -23,16 +47,113 @@ import org.springframework.util.Assert;
  */
 public final class DefaultJobAdmin implements JobAdmin {
 
+	private static final int MAX_PAGE = 1_000;
+
+	private static final int CHUNK = 500;
+
+	private static final int GROUPS_PER_PAGE = 25;
+
+	private static final Duration STALE = Duration.ofSeconds(10);
+
 	private final Database database;
 
 	private final WakeUps wakeUps;
 
 	private final Tenants tenants;
 
-	public DefaultJobAdmin(Database database, WakeUps wakeUps, Tenants tenants) {
+	private final Activity activity;
+
+	public DefaultJobAdmin(Database database, WakeUps wakeUps, Tenants tenants, Activity activity) {
 		this.database = database;
 		this.wakeUps = wakeUps;
 		this.tenants = tenants;
+		this.activity = activity;
+	}
+
+	@Override
+	public Page search(JobQuery query, int limit) {
+		Assert.isTrue(limit >= 1 && limit <= MAX_PAGE,
+				() -> "limit is " + limit + ", and must be from 1 to " + MAX_PAGE + ".");
+		SearchStore store = new SearchStore(scoped());
+		List<Long> ids = store.search(query, limit + 1);
+		return (ids.size() > limit) ? new Page(store.summaries(ids.subList(0, limit)), query.before(ids.get(limit - 1)))
+				: new Page(store.summaries(ids), null);
+	}
+
+	@Override
+	public Optional<JobDetails> inspect(long id) {
+		Sql scoped = scoped();
+		// Once the caller may see the job, the worker looks further: pauses and limits
+		// are not a tenant's.
+		InspectionStore store = new InspectionStore(this.database);
+		return new JobStore(scoped).find(id)
+			.map((job) -> new JobDetails(job, new JobStore(scoped).result(id).map(JobPayload::new).orElse(null),
+					store.waitReason(id).orElse(null), store.progress(id).orElse(null),
+					(job.state() == JobState.RUNNING && scoped.scope() == null) ? store.node(id).orElse(null) : null,
+					dependencies(store.relatives(id), scoped)));
+	}
+
+	private static List<Dependency> dependencies(List<Edge> edges, Sql scoped) {
+		Map<Long, JobSummary> jobs = new SearchStore(scoped)
+			.summaries(edges.stream().flatMap((edge) -> Stream.of(edge.parent(), edge.child())).distinct().toList())
+			.stream()
+			.collect(Collectors.toMap(JobSummary::id, (job) -> job));
+		List<Dependency> dependencies = new ArrayList<>();
+		for (Edge edge : edges) {
+			JobSummary parent = jobs.get(edge.parent());
+			JobSummary child = jobs.get(edge.child());
+			if (parent != null && child != null) {
+				dependencies.add(new Dependency(parent, child, edge.depth()));
+			}
+		}
+		return dependencies;
+	}
+
+	@Override
+	public Chunk applyToChunk(JobAction action, JobQuery query) {
+		boolean retry = action.kind() == JobAction.Kind.RETRY;
+		if (retry && query.state() != null && query.state() != JobState.FAILED) {
+			return new Chunk(0, null);
+		}
+		SearchStore store = new SearchStore(scoped());
+		List<Long> ids = store.search(retry ? query.state(JobState.FAILED) : query, CHUNK);
+		long changed = ids.isEmpty() ? 0 : store.apply(action, ids, query.state());
+		if (changed > 0) {
+			Hints hints = Hints.of(Hints.Event.POLL);
+			if (!retry) {
+				hints.add(Hints.Event.RUNNING_JOB_CANCELLED);
+			}
+			this.wakeUps.publish(hints);
+		}
+		return new Chunk(changed, (ids.size() == CHUNK) ? query.before(ids.get(CHUNK - 1)) : null);
+	}
+
+	@Override
+	public JobCounts counts() {
+		JobCounts counts = new CensusStore(this.database).counts(this.tenants.scope());
+		if (counts.age() == null || counts.age().compareTo(STALE) > 0) {
+			this.activity.countSoon();
+		}
+		return counts;
+	}
+
+	@Override
+	public List<Sample> activity() {
+		return new CensusStore(this.database).activity(this.tenants.scope());
+	}
+
+	@Override
+	public List<JobNode> nodes() {
+		return (this.tenants.current() == null) ? new HealthStore(this.database).nodes() : List.of();
+	}
+
+	@Override
+	public List<JobGroup> groups(long before) {
+		Sql scoped = scoped();
+		return new SearchStore(scoped).groups(before, GROUPS_PER_PAGE)
+			.stream()
+			.flatMap((id) -> new GroupStore(scoped).find(id).stream())
+			.toList();
 	}
 
 	@Override
@@ -96,7 +217,11 @@ public final class DefaultJobAdmin implements JobAdmin {
 
 	@Override
 	public List<StuckKey> stuckKeys(String type) {
-		return new FlowStore(this.tenants.scoped(this.database, this.tenants.scope())).stuckKeys(Names.type(type));
+		return new FlowStore(scoped()).stuckKeys(Names.type(type));
+	}
+
+	private Sql scoped() {
+		return this.tenants.scoped(this.database, this.tenants.scope());
 	}
 
 	private void change(Consumer<FlowStore> change) {

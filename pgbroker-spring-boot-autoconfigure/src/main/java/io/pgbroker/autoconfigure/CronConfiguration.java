@@ -1,6 +1,7 @@
 package io.pgbroker.autoconfigure;
 
 import io.pgbroker.JobSchedules;
+import io.pgbroker.cluster.Meters;
 import io.pgbroker.cluster.Node;
 import io.pgbroker.cluster.WakeUps;
 import io.pgbroker.cron.DeclaredSchedules;
@@ -45,8 +46,9 @@ final class CronConfiguration {
 
 	@Bean
 	@Conditional(Switch.Worker.class)
-	Materialiser pgBrokerMaterialiser(Database database, WakeUps wakeUps, PgBrokerProperties properties) {
-		return new Materialiser(new FiringStore(WorkerConfiguration.background(database, properties)), wakeUps,
+	Materialiser pgBrokerMaterialiser(Database database, WakeUps wakeUps, Meters meters,
+			PgBrokerProperties properties) {
+		return new Materialiser(new FiringStore(WorkerConfiguration.background(database, properties)), wakeUps, meters,
 				properties.cron().misfireThreshold(), properties.worker().pollInterval());
 	}
 

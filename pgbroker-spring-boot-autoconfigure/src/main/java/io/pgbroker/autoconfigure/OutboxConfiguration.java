@@ -2,17 +2,16 @@ package io.pgbroker.autoconfigure;
 
 import java.util.Map;
 
-import io.micrometer.core.instrument.MeterRegistry;
-import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
-import io.micrometer.observation.ObservationRegistry;
 import io.pgbroker.InvalidSetupException;
 import io.pgbroker.OutboxAdmin;
 import io.pgbroker.OutboxTemplate;
 import io.pgbroker.PayloadCodec;
+import io.pgbroker.cluster.Meters;
 import io.pgbroker.cluster.Node;
 import io.pgbroker.cluster.WakeUps;
 import io.pgbroker.enqueue.CallerTransactions;
 import io.pgbroker.enqueue.Tenants;
+import io.pgbroker.enqueue.Traces;
 import io.pgbroker.listener.Durations;
 import io.pgbroker.outbox.DefaultOutboxAdmin;
 import io.pgbroker.outbox.DefaultOutboxTemplate;
@@ -23,7 +22,6 @@ import io.pgbroker.store.OutboxStore;
 import io.pgbroker.store.RelayStore;
 import org.jspecify.annotations.Nullable;
 
-import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
@@ -41,10 +39,9 @@ final class OutboxConfiguration {
 
 	@Bean
 	@ConditionalOnMissingBean
-	OutboxTemplate outboxTemplate(PayloadCodec codec, CallerTransactions transactions,
-			ObjectProvider<ObservationRegistry> observations, PgBrokerProperties properties) {
-		return new DefaultOutboxTemplate(codec, properties.maxPayloadSize().toBytes(), transactions,
-				observations.getIfUnique(() -> ObservationRegistry.NOOP));
+	OutboxTemplate outboxTemplate(PayloadCodec codec, CallerTransactions transactions, Traces traces,
+			PgBrokerProperties properties) {
+		return new DefaultOutboxTemplate(codec, properties.maxPayloadSize().toBytes(), transactions, traces);
 	}
 
 	@Bean
@@ -55,8 +52,8 @@ final class OutboxConfiguration {
 
 	@Bean
 	@Conditional(Switch.Worker.class)
-	Relay pgBrokerRelay(ApplicationContext context, Database database, Node node, WakeUps wakeUps,
-			ObjectProvider<MeterRegistry> meters, PgBrokerProperties properties) {
+	Relay pgBrokerRelay(ApplicationContext context, Database database, Node node, WakeUps wakeUps, Meters meters,
+			PgBrokerProperties properties) {
 		Map<String, Object> producer = ClassUtils.isPresent("org.springframework.kafka.core.ProducerFactory",
 				context.getClassLoader()) ? SpringKafka.producerSettings(context) : null;
 		if (producer == null) {
@@ -73,8 +70,7 @@ final class OutboxConfiguration {
 					"Set it to " + Durations.print(clients.transactionTimeout()) + " or more.");
 		}
 		return new Relay(new RelayStore(WorkerConfiguration.background(database, properties)), node, wakeUps, clients,
-				new Relay.Settings(outbox.markerTopic(), outbox.grace(), properties.worker().pollInterval()),
-				meters.getIfUnique(CompositeMeterRegistry::new));
+				new Relay.Settings(outbox.markerTopic(), outbox.grace(), properties.worker().pollInterval()), meters);
 	}
 
 	/**

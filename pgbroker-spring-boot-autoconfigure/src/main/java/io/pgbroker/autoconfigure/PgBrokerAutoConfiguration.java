@@ -5,11 +5,16 @@ import javax.sql.DataSource;
 import io.pgbroker.InvalidSetupException;
 import io.pgbroker.JobAdmin;
 import io.pgbroker.JobGroups;
+import io.pgbroker.JobSchedules;
 import io.pgbroker.JobTemplate;
+import io.pgbroker.OutboxAdmin;
 import io.pgbroker.PayloadCodec;
 import io.pgbroker.PgBrokerDataSource;
 import io.pgbroker.TenantResolver;
+import io.pgbroker.admin.Commands;
 import io.pgbroker.admin.DefaultJobAdmin;
+import io.pgbroker.cluster.Activity;
+import io.pgbroker.cluster.Meters;
 import io.pgbroker.cluster.WakeUps;
 import io.pgbroker.enqueue.CallerConnections;
 import io.pgbroker.enqueue.CallerTransactions;
@@ -19,9 +24,11 @@ import io.pgbroker.enqueue.JacksonPayloadCodec;
 import io.pgbroker.enqueue.JobEncoder;
 import io.pgbroker.enqueue.TenancySettings;
 import io.pgbroker.enqueue.Tenants;
+import io.pgbroker.enqueue.Traces;
 import io.pgbroker.listener.JobInvoker;
 import io.pgbroker.schema.SchemaInstaller;
 import io.pgbroker.schema.Tenancy;
+import io.pgbroker.store.CensusStore;
 import io.pgbroker.store.Database;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -34,6 +41,7 @@ import org.springframework.boot.jackson.autoconfigure.JacksonAutoConfiguration;
 import org.springframework.boot.jdbc.autoconfigure.DataSourceAutoConfiguration;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.Lazy;
 
 /**
  * Auto-configuration for what every node has: the schema and the {@link JobTemplate}.
@@ -41,7 +49,7 @@ import org.springframework.context.annotation.Import;
 @AutoConfiguration(after = { DataSourceAutoConfiguration.class, JacksonAutoConfiguration.class })
 @EnableConfigurationProperties(PgBrokerProperties.class)
 @Import({ WorkerConfiguration.class, ProducerOnlyConfiguration.class, CronConfiguration.class,
-		OutboxConfiguration.class })
+		OutboxConfiguration.class, ObservabilityConfiguration.class, DashboardConfiguration.class })
 public final class PgBrokerAutoConfiguration {
 
 	@Bean
@@ -101,10 +109,11 @@ public final class PgBrokerAutoConfiguration {
 
 	@Bean
 	@ConditionalOnMissingBean
-	JobTemplate jobTemplate(JobEncoder encoder, CallerTransactions transactions, Database database,
-			PgBrokerProperties properties) {
+	JobTemplate jobTemplate(JobEncoder encoder, CallerTransactions transactions, Database database, Traces traces,
+			Meters meters, PgBrokerProperties properties) {
 		return new DefaultJobTemplate(encoder, transactions,
-				new CallerConnections(database, new ConnectionPool(database.dataSource(), properties).dedicated()));
+				new CallerConnections(database, new ConnectionPool(database.dataSource(), properties).dedicated()),
+				traces, meters);
 	}
 
 	@Bean
@@ -115,8 +124,21 @@ public final class PgBrokerAutoConfiguration {
 
 	@Bean
 	@ConditionalOnMissingBean
-	JobAdmin jobAdmin(Database database, WakeUps wakeUps, Tenants tenants) {
-		return new DefaultJobAdmin(database, wakeUps, tenants);
+	JobAdmin jobAdmin(Database database, WakeUps wakeUps, Tenants tenants, Activity activity) {
+		return new DefaultJobAdmin(database, wakeUps, tenants, activity);
+	}
+
+	@Bean
+	Activity pgBrokerActivity(Database database, PgBrokerProperties properties) {
+		return new Activity(new CensusStore(WorkerConfiguration.background(database, properties)),
+				properties.worker().enabled());
+	}
+
+	@Bean
+	@Lazy
+	Commands pgBrokerCommands(JobAdmin admin, JobSchedules schedules, JobGroups groups,
+			ObjectProvider<OutboxAdmin> outbox) {
+		return new Commands(admin, schedules, groups, outbox.getIfAvailable());
 	}
 
 }

@@ -10,6 +10,7 @@ import java.util.stream.Collectors;
 import io.pgbroker.InvalidSetupException;
 import io.pgbroker.cron.ScheduleSettings;
 import io.pgbroker.cron.Zones;
+import io.pgbroker.dashboard.Permission;
 import io.pgbroker.listener.Durations;
 import io.pgbroker.listener.HandlerSettings;
 import io.pgbroker.listener.QueueSettings;
@@ -45,7 +46,7 @@ public record PgBrokerProperties(@DefaultValue("pgbroker") String schema, @Nulla
 		@Name("notify") @DefaultValue Notify notifications, @DefaultValue Map<String, QueueSettings> queues,
 		@DefaultValue Map<String, HandlerSettings> handlers, @DefaultValue Cron cron,
 		@DefaultValue Map<String, ScheduleSettings> schedules, @DefaultValue Tenancy tenancy,
-		@DefaultValue Outbox outbox) {
+		@DefaultValue Outbox outbox, @DefaultValue Endpoint endpoint, @DefaultValue Dashboard dashboard) {
 
 	private static final int MAX_CONCURRENCY = 100_000;
 
@@ -127,12 +128,12 @@ public record PgBrokerProperties(@DefaultValue("pgbroker") String schema, @Nulla
 		 * These would let a job choose who it is, or which code pgbroker's own statements
 		 * run.
 		 */
-		private static final String RESERVED = "role|session_authorization|search_path|row_security|application_name|pgbroker_tenancy\\..*";
+		private static final String RESERVED = "role|session_authorization|search_path|row_security|application_name|pgbroker_\\w+\\..*";
 
 		public Tenancy {
 			setting = setting.strip().toLowerCase(Locale.ROOT);
-			require(setting.matches("(?!pgbroker_tenancy\\.)[a-z_][a-z0-9_]*(\\.[a-z_][a-z0-9_]*)+"), "tenancy.setting",
-					setting, "a name with a prefix of the application's own, such as app.tenant");
+			require(setting.matches("(?!pgbroker_)[a-z_][a-z0-9_]*(\\.[a-z_][a-z0-9_]*)+"), "tenancy.setting", setting,
+					"a name with a prefix of the application's own, such as app.tenant");
 			allowedSettings = allowedSettings.stream()
 				.map((name) -> name.strip().toLowerCase(Locale.ROOT))
 				.collect(Collectors.toUnmodifiableSet());
@@ -207,6 +208,29 @@ public record PgBrokerProperties(@DefaultValue("pgbroker") String schema, @Nulla
 					"the name of a Kafka topic");
 		}
 
+	}
+
+	/**
+	 * What the Actuator endpoint reveals.
+	 *
+	 * @param showData Whether it shows payloads, results, headers and error texts.
+	 * @param allTenants Whether it sees and changes the jobs of all tenants.
+	 */
+	public record Endpoint(boolean showData, boolean allTenants) {
+	}
+
+	/**
+	 * The web pages at /pgbroker.
+	 *
+	 * @param enabled Whether they are served.
+	 * @param readAuthority Authority that lets a user see them.
+	 * @param writeAuthority Authority that also lets a user make changes.
+	 * @param operatorAuthority Authority that extends a user's view to all tenants.
+	 * @param anonymous What anyone may do without logging in.
+	 */
+	public record Dashboard(boolean enabled, @DefaultValue("PGBROKER_READ") String readAuthority,
+			@DefaultValue("PGBROKER_WRITE") String writeAuthority,
+			@DefaultValue("PGBROKER_OPERATOR") String operatorAuthority, @DefaultValue("none") Permission anonymous) {
 	}
 
 	/**

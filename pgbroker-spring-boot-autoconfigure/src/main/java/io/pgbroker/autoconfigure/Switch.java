@@ -54,4 +54,12 @@ abstract class Switch implements Condition {
 
 	}
 
+	static final class Dashboard extends Switch {
+
+		Dashboard() {
+			super("pgbroker.dashboard.enabled", false);
+		}
+
+	}
+
 }

@@ -3,7 +3,9 @@ package io.pgbroker.autoconfigure;
 import java.time.Duration;
 import java.util.concurrent.ThreadFactory;
 
-import io.micrometer.core.instrument.MeterRegistry;
+import io.pgbroker.JobInterceptor;
+import io.pgbroker.cluster.Activity;
+import io.pgbroker.cluster.Meters;
 import io.pgbroker.cluster.Node;
 import io.pgbroker.cluster.WakeUps;
 import io.pgbroker.enqueue.CallerTransactions;
@@ -13,9 +15,10 @@ import io.pgbroker.listener.Completer;
 import io.pgbroker.listener.ContainerRegistry;
 import io.pgbroker.listener.EndpointScanner;
 import io.pgbroker.listener.HandlerTransactions;
+import io.pgbroker.listener.Interceptors;
 import io.pgbroker.listener.JobInvoker;
 import io.pgbroker.listener.Poller;
-import io.pgbroker.listener.RunMetrics;
+import io.pgbroker.listener.ProgressReporter;
 import io.pgbroker.listener.Watchdog;
 import io.pgbroker.maintenance.Housekeeper;
 import io.pgbroker.maintenance.Promoter;
@@ -78,15 +81,20 @@ final class WorkerConfiguration {
 	}
 
 	@Bean
-	Completer pgBrokerCompleter(ObjectProvider<MeterRegistry> meters) {
-		return new Completer(new RunStore(this.database), this.wakeUps, new RunMetrics(meters.getIfUnique()));
+	Completer pgBrokerCompleter(Meters meters, Activity activity) {
+		return new Completer(new RunStore(this.database), this.wakeUps, meters, activity);
 	}
 
 	@Bean
-	Claimer pgBrokerClaimer(Node node, Completer completer, JobEncoder encoder, CallerTransactions callers,
-			HandlerTransactions transactions) {
-		return new Claimer(new ClaimStore(this.database), node, this.wakeUps,
-				new JobInvoker(encoder, this.database, callers, transactions), completer,
+	JobInvoker pgBrokerJobInvoker(JobEncoder encoder, CallerTransactions callers, HandlerTransactions transactions,
+			ObjectProvider<JobInterceptor> interceptors) {
+		return new JobInvoker(encoder, this.database, callers, transactions,
+				new Interceptors(() -> interceptors.orderedStream().toList()));
+	}
+
+	@Bean
+	Claimer pgBrokerClaimer(Node node, Completer completer, JobInvoker invoker, Meters meters) {
+		return new Claimer(new ClaimStore(this.database), node, this.wakeUps, invoker, completer, meters,
 				this.pool.transactionalWorkers());
 	}
 
@@ -132,6 +140,11 @@ final class WorkerConfiguration {
 	}
 
 	@Bean
+	ProgressReporter pgBrokerProgressReporter(Node node, ContainerRegistry registry) {
+		return new ProgressReporter(node, registry);
+	}
+
+	@Bean
 	Promoter pgBrokerPromoter() {
 		return new Promoter(new UpkeepStore(this.database), this.wakeUps);
 	}
@@ -142,8 +155,8 @@ final class WorkerConfiguration {
 	}
 
 	@Bean
-	Rescuer pgBrokerRescuer(Node node) {
-		return new Rescuer(new UpkeepStore(this.database), node, this.wakeUps);
+	Rescuer pgBrokerRescuer(Node node, Meters meters) {
+		return new Rescuer(new UpkeepStore(this.database), node, this.wakeUps, meters);
 	}
 
 	@Bean

@@ -1,6 +1,8 @@
 package io.pgbroker.cluster;
 
 import java.time.Duration;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 
 import org.apache.commons.logging.Log;
@@ -9,6 +11,8 @@ import org.jspecify.annotations.Nullable;
 
 import org.springframework.context.SmartLifecycle;
 import org.springframework.core.NestedExceptionUtils;
+import org.springframework.util.Assert;
+import org.springframework.util.ReflectionUtils;
 
 /**
  * A chore that repeats on a thread of its own. It survives any failure, backing off
@@ -37,6 +41,15 @@ public abstract class Loop implements SmartLifecycle {
 	private volatile @Nullable Runner runner;
 
 	private volatile boolean woken;
+
+	private volatile boolean autoStartup = true;
+
+	/**
+	 * When the steps that have not yet succeeded began, in {@link System#nanoTime()}.
+	 */
+	private volatile @Nullable Long tryingSince;
+
+	private volatile @Nullable String failure;
 
 	protected Loop(String name, Phase phase) {
 		this.name = "pgbroker-" + name;
@@ -73,6 +86,39 @@ public abstract class Loop implements SmartLifecycle {
 				LockSupport.unpark(current.thread);
 			}
 		}
+	}
+
+	/**
+	 * For the test kit: never start, and leave each step to {@link #stepNow()}.
+	 */
+	public final void disableAutoStartup() {
+		this.autoStartup = false;
+	}
+
+	@Override
+	public final boolean isAutoStartup() {
+		return this.autoStartup;
+	}
+
+	public final void stepNow() {
+		Assert.state(!isRunning(), "The loop is running");
+		try {
+			step();
+		}
+		catch (Exception ex) {
+			ReflectionUtils.rethrowRuntimeException(ex);
+		}
+	}
+
+	/**
+	 * Say what is wrong, if no step has succeeded although it has tried for this long.
+	 */
+	public final Optional<String> stalledFor(Duration patience) {
+		Long since = this.tryingSince;
+		return (isRunning() && since != null && System.nanoTime() - since > patience.toNanos()) ? Optional
+			.of(this.name + " has made no progress for " + Duration.ofNanos(System.nanoTime() - since).toSeconds()
+					+ " s: " + Objects.requireNonNullElse(this.failure, "it is waiting for an answer"))
+				: Optional.empty();
 	}
 
 	/**
@@ -149,8 +195,13 @@ public abstract class Loop implements SmartLifecycle {
 
 		private void stepAndPause() {
 			Loop.this.woken = false;
+			if (this.backoff.isZero()) {
+				Loop.this.tryingSince = System.nanoTime();
+			}
 			try {
 				Duration pause = step();
+				Loop.this.tryingSince = null;
+				Loop.this.failure = null;
 				if (!this.backoff.isZero()) {
 					Loop.this.logger.info(Loop.this.name + " has recovered");
 					this.backoff = Duration.ZERO;
@@ -161,6 +212,7 @@ public abstract class Loop implements SmartLifecycle {
 				if (this.backoff.isZero() && !this.stopped) {
 					Loop.this.logger.warn(Loop.this.name + " failed, and keeps trying: " + describe(ex));
 				}
+				Loop.this.failure = describe(ex);
 				Loop.this.logger.debug(Loop.this.name + " failed", ex);
 				this.backoff = shorter(this.backoff.multipliedBy(2).plus(FIRST_BACKOFF), MAX_BACKOFF);
 				pause(this.backoff, false);

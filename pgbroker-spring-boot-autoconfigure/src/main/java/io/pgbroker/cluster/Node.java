@@ -8,15 +8,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
-import org.jspecify.annotations.Nullable;
-
 import io.pgbroker.InvalidSetupException;
+import io.pgbroker.JobNode;
 import io.pgbroker.store.Database;
 import io.pgbroker.store.DedicatedConnections;
 import io.pgbroker.store.Limits;
 import io.pgbroker.store.NodeStore;
+import org.jspecify.annotations.Nullable;
 
 /**
  * This process as a member of the cluster. On its own session it renews its lease, and
@@ -56,6 +57,8 @@ public final class Node extends Loop {
 
 	private volatile Map<String, Limits> limits = Map.of();
 
+	private volatile Supplier<List<JobNode.Queue>> queues = List::of;
+
 	private volatile @Nullable NodeSession session;
 
 	private volatile long renewedAt;
@@ -79,9 +82,11 @@ public final class Node extends Loop {
 	}
 
 	/**
-	 * Say, before starting, which job types this node handles, and within which limits.
+	 * Say, before starting, which job types this node handles, within which limits, and
+	 * in which queues.
 	 */
-	public void handles(Map<String, Limits> types) {
+	public void handles(Map<String, Limits> types, Supplier<List<JobNode.Queue>> queues) {
+		this.queues = queues;
 		this.types = List.copyOf(types.keySet());
 		this.limits = types.entrySet()
 			.stream()
@@ -162,7 +167,7 @@ public final class Node extends Loop {
 				session = connect();
 			}
 			else {
-				renew(session, false);
+				renew(session.store(), false);
 			}
 			for (Listener listener : this.listeners) {
 				listener.renewed(session);
@@ -185,7 +190,7 @@ public final class Node extends Loop {
 		Duration networkTimeout = Duration.ofMillis(Math.max(this.lease.toMillis() / 3, MIN_NETWORK_TIMEOUT_MILLIS));
 		NodeSession session = NodeSession.open(this.connections, this.database, this.id, networkTimeout);
 		try {
-			renew(session, true);
+			renew(session.store(), true);
 			if (session.isDirect()) {
 				session.store().attach();
 			}
@@ -200,11 +205,18 @@ public final class Node extends Loop {
 		return session;
 	}
 
-	private void renew(NodeSession session, boolean newSession) {
+	/**
+	 * For the test kit, whose node has no session.
+	 */
+	public void renewNow() {
+		renew(new NodeStore(this.database, this.id), true);
+	}
+
+	private void renew(NodeStore store, boolean newSession) {
 		// From before the call, so that the lease never ends later here than in the
 		// database.
 		long sentAt = System.nanoTime();
-		session.store().renew(newSession, this.name, this.lease, this.types, this.declarations, this.limits);
+		store.renew(newSession, this.name, this.lease, this.types, this.declarations, this.limits, this.queues.get());
 		this.renewedAt = sentAt;
 	}
 

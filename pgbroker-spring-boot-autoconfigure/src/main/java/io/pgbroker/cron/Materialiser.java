@@ -7,9 +7,8 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
-import org.jspecify.annotations.Nullable;
-
 import io.pgbroker.cluster.Loop;
+import io.pgbroker.cluster.Meters;
 import io.pgbroker.cluster.Phase;
 import io.pgbroker.cluster.WakeUps;
 import io.pgbroker.store.FiringStore;
@@ -17,6 +16,7 @@ import io.pgbroker.store.FiringStore.Advance;
 import io.pgbroker.store.FiringStore.DuePage;
 import io.pgbroker.store.FiringStore.DueSchedule;
 import io.pgbroker.store.Hints;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Turns due firings into jobs. Every worker node does it: each reads the due schedules
@@ -38,16 +38,20 @@ public final class Materialiser extends Loop {
 
 	private final WakeUps wakeUps;
 
+	private final Meters meters;
+
 	private final FiringPlanner planner;
 
 	private final Duration pollInterval;
 
 	private Set<String> reportedProblems = Set.of();
 
-	public Materialiser(FiringStore store, WakeUps wakeUps, Duration misfireThreshold, Duration pollInterval) {
+	public Materialiser(FiringStore store, WakeUps wakeUps, Meters meters, Duration misfireThreshold,
+			Duration pollInterval) {
 		super("cron", Phase.UPKEEP);
 		this.store = store;
 		this.wakeUps = wakeUps;
+		this.meters = meters;
 		this.planner = new FiringPlanner(misfireThreshold);
 		this.pollInterval = pollInterval;
 		wakeUps.subscribe((hints) -> {
@@ -125,7 +129,7 @@ public final class Materialiser extends Loop {
 
 	private void fire(List<Advance> batch) {
 		Hints hints = new Hints();
-		this.store.fire(batch, hints);
+		this.meters.fired(this.store.fire(batch, hints));
 		this.wakeUps.publish(hints);
 	}
 

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.NoSuchElementException;
 import java.util.Optional;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
 
 import io.pgbroker.EnqueuedJob;
 import io.pgbroker.InvalidJobException;
@@ -16,6 +17,7 @@ import io.pgbroker.JobFailedException;
 import io.pgbroker.JobRequest;
 import io.pgbroker.JobState;
 import io.pgbroker.JobTemplate;
+import io.pgbroker.cluster.Meters;
 import io.pgbroker.store.EnqueueStore;
 import io.pgbroker.store.Hints;
 import io.pgbroker.store.JobStore;
@@ -37,10 +39,17 @@ public final class DefaultJobTemplate implements JobTemplate {
 
 	private final CallerConnections connections;
 
-	public DefaultJobTemplate(JobEncoder encoder, CallerTransactions transactions, CallerConnections connections) {
+	private final Traces traces;
+
+	private final Meters meters;
+
+	public DefaultJobTemplate(JobEncoder encoder, CallerTransactions transactions, CallerConnections connections,
+			Traces traces, Meters meters) {
 		this.encoder = encoder;
 		this.transactions = transactions;
 		this.connections = connections;
+		this.traces = traces;
+		this.meters = meters;
 	}
 
 	@Override
@@ -66,7 +75,8 @@ public final class DefaultJobTemplate implements JobTemplate {
 		List<NewJob> encoded = encode(jobs, tenant);
 		EnqueueStore store = new EnqueueStore(
 				this.transactions.tenants().scoped(this.connections.verified(connection), tenant), new Hints());
-		List<EnqueuedJob> enqueued = store.enqueue(encoded, this.transactions.runningJobId());
+		List<EnqueuedJob> enqueued = observed(encoded,
+				(traced) -> store.enqueue(traced, this.transactions.runningJobId()));
 		store.wakeOnCommit();
 		return enqueued;
 	}
@@ -86,8 +96,20 @@ public final class DefaultJobTemplate implements JobTemplate {
 	}
 
 	private List<EnqueuedJob> store(List<NewJob> jobs, @Nullable String tenant) {
-		return this.transactions.writeAs(tenant,
-				(sql, hints) -> new EnqueueStore(sql, hints).enqueue(jobs, this.transactions.runningJobId()));
+		return observed(jobs, (traced) -> this.transactions.writeAs(tenant,
+				(sql, hints) -> new EnqueueStore(sql, hints).enqueue(traced, this.transactions.runningJobId())));
+	}
+
+	private List<EnqueuedJob> observed(List<NewJob> jobs, Function<List<NewJob>, List<EnqueuedJob>> store) {
+		List<EnqueuedJob> enqueued = this.traces.sending("pgbroker.job.send",
+				(jobs.size() == 1) ? jobs.get(0).type() : "jobs", (headers) -> store
+					.apply(headers.isEmpty() ? jobs : jobs.stream().map((job) -> job.withHeaders(headers)).toList()));
+		for (int i = 0; i < jobs.size(); i++) {
+			if (enqueued.get(i).created()) {
+				this.meters.enqueued(jobs.get(i).type());
+			}
+		}
+		return enqueued;
 	}
 
 	@Override

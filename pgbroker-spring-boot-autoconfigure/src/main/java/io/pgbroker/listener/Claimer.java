@@ -1,6 +1,7 @@
 package io.pgbroker.listener;
 
 import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -8,10 +9,12 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 
 import io.pgbroker.cluster.Leases.Lease;
 import io.pgbroker.cluster.Loop;
+import io.pgbroker.cluster.Meters;
 import io.pgbroker.cluster.Node;
 import io.pgbroker.cluster.NodeSession;
 import io.pgbroker.cluster.Phase;
@@ -40,6 +43,8 @@ public final class Claimer extends Loop implements Node.Listener {
 
 	private final Completer completer;
 
+	private final Meters meters;
+
 	private final SharedLimits limits;
 
 	private final List<Queue> queues = new ArrayList<>();
@@ -53,13 +58,14 @@ public final class Claimer extends Loop implements Node.Listener {
 	 * @param transactionalWorkers how many transactional handlers may run at once in the
 	 * queues whose concurrency is not set
 	 */
-	public Claimer(ClaimStore store, Node node, WakeUps wakeUps, JobInvoker invoker, Completer completer,
+	public Claimer(ClaimStore store, Node node, WakeUps wakeUps, JobInvoker invoker, Completer completer, Meters meters,
 			int transactionalWorkers) {
 		super("claim", Phase.CLAIM);
 		this.store = store;
 		this.node = node;
 		this.invoker = invoker;
 		this.completer = completer;
+		this.meters = meters;
 		this.limits = new SharedLimits(transactionalWorkers);
 		node.addListener(this);
 		wakeUps.subscribe(this::hinted);
@@ -156,6 +162,8 @@ public final class Claimer extends Loop implements Node.Listener {
 		}
 		claim.jobs().sort(Comparator.comparing(ClaimedJob::position));
 		for (ClaimedJob job : claim.jobs()) {
+			this.meters.waited(job.type(),
+					TimeUnit.MICROSECONDS.toNanos(job.position().runAt().until(claim.at(), ChronoUnit.MICROS)));
 			Queue queue = queueOf(job.type());
 			queue.batcher()
 				.add(queue.container().endpoint(job.type()),

@@ -10,7 +10,9 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
 import java.util.stream.Collectors;
 
+import io.pgbroker.cluster.Activity;
 import io.pgbroker.cluster.Loop;
+import io.pgbroker.cluster.Meters;
 import io.pgbroker.cluster.Phase;
 import io.pgbroker.cluster.WakeUps;
 import io.pgbroker.store.Hints;
@@ -37,7 +39,9 @@ public final class Completer extends Loop {
 
 	private final WakeUps wakeUps;
 
-	private final RunMetrics metrics;
+	private final Meters meters;
+
+	private final Activity activity;
 
 	private final BlockingQueue<Report> reports = new LinkedBlockingQueue<>();
 
@@ -59,17 +63,19 @@ public final class Completer extends Loop {
 
 	private long lockedRetryAt;
 
-	public Completer(RunStore store, WakeUps wakeUps, RunMetrics metrics) {
+	public Completer(RunStore store, WakeUps wakeUps, Meters meters, Activity activity) {
 		super("complete", Phase.RECORD);
 		this.store = store;
 		this.wakeUps = wakeUps;
-		this.metrics = metrics;
+		this.meters = meters;
+		this.activity = activity;
 	}
 
 	void report(JobRun run, Outcome outcome, long nanos) {
 		if (outcome.result() != null) {
 			this.resultRoom.acquireUninterruptibly(kilobytes(outcome));
 		}
+		Outcome.Kind kind = run.isCommitted() ? Outcome.Kind.SUCCEEDED : outcome.kind();
 		for (Claimed member : run.members()) {
 			if (run.isCommitted()) {
 				member.lease().recorded();
@@ -78,8 +84,10 @@ public final class Completer extends Loop {
 				this.reports.add(new Report(member, outcome));
 				wake();
 			}
-			this.metrics.record(run.endpoint(), run.isCommitted() ? Outcome.Kind.SUCCEEDED : outcome.kind(),
-					nanos / run.members().size());
+			this.meters.ran(run.endpoint().type(), run.endpoint().queue(), kind, nanos / run.members().size());
+			if (kind == Outcome.Kind.SUCCEEDED || outcome.error() != null) {
+				this.activity.add(member.job().lane().tenant(), kind == Outcome.Kind.SUCCEEDED);
+			}
 		}
 	}
 

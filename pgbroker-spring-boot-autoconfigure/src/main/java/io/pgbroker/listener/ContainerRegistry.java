@@ -14,6 +14,7 @@ import java.util.stream.Collectors;
 import io.pgbroker.InvalidSetupException;
 import io.pgbroker.JobListenerContainer;
 import io.pgbroker.JobListenerContainerRegistry;
+import io.pgbroker.JobNode;
 import io.pgbroker.cluster.Node;
 import io.pgbroker.cluster.Phase;
 import io.pgbroker.store.Limits;
@@ -63,7 +64,11 @@ public final class ContainerRegistry
 		Map<String, Limits> limits = new HashMap<>();
 		this.scanner.endpoints()
 			.forEach((endpoint) -> endpoint.types().forEach((type) -> limits.put(type, endpoint.limits())));
-		this.node.handles(limits);
+		this.node.handles(limits,
+				() -> this.containers.stream()
+					.map((container) -> new JobNode.Queue(container.getQueue(), container.getConcurrency(),
+							container.isRunning(), List.copyOf(container.getTypes())))
+					.toList());
 		this.node.addListener(new ExclusiveQueues(exclusive(), this.claimer));
 	}
 
@@ -101,7 +106,7 @@ public final class ContainerRegistry
 
 	@Override
 	public void start() {
-		if (!exclusive().isEmpty() && !this.node.isDirect()) {
+		if (!exclusive().isEmpty() && this.node.isRunning() && !this.node.isDirect()) {
 			throw new InvalidSetupException(
 					"Queue '" + exclusive().get(0).getQueue() + "' is exclusive, which takes a session lock, but the "
 							+ "database is reached through a pooler that shares its sessions.",

@@ -3,12 +3,14 @@ package io.pgbroker.listener;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
 import io.pgbroker.JobContext;
+import io.pgbroker.JobDetails;
 import io.pgbroker.enqueue.CallerTransactions;
 import io.pgbroker.enqueue.JobEncoder;
 import io.pgbroker.enqueue.Names;
@@ -67,6 +69,11 @@ record DefaultJobContext(JobRun run, HandlerTransactions transactions, CallerTra
 	@Override
 	public boolean isCancelled() {
 		return this.run.verdict() != null;
+	}
+
+	@Override
+	public void progress(long done, long total, String note) {
+		this.run.progress(new JobDetails.Progress(done, total, Objects.requireNonNullElse(note, "")));
 	}
 
 	@Override

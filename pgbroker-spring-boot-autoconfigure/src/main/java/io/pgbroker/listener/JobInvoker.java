@@ -5,9 +5,10 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 
+import io.pgbroker.JobContext;
+import io.pgbroker.JobInterceptor;
 import io.pgbroker.enqueue.CallerTransactions;
 import io.pgbroker.enqueue.JobEncoder;
 import io.pgbroker.enqueue.RunningJob;
@@ -19,6 +20,7 @@ import io.pgbroker.store.RunStore;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.MDC;
 
 import org.springframework.dao.DataAccessException;
 
@@ -42,12 +44,15 @@ public final class JobInvoker {
 
 	private final HandlerTransactions transactions;
 
+	private final Interceptors interceptors;
+
 	public JobInvoker(JobEncoder encoder, Database database, CallerTransactions callers,
-			HandlerTransactions transactions) {
+			HandlerTransactions transactions, Interceptors interceptors) {
 		this.encoder = encoder;
 		this.database = database;
 		this.callers = callers;
 		this.transactions = transactions;
+		this.interceptors = interceptors;
 	}
 
 	/**
@@ -78,6 +83,20 @@ public final class JobInvoker {
 	}
 
 	Outcome invoke(JobRun run) {
+		MDC.put("jobId", Long.toString(run.job().run().id()));
+		MDC.put("jobType", run.job().type());
+		MDC.put("jobAttempt", Integer.toString(run.job().attempt()));
+		try {
+			return loadAndCall(run);
+		}
+		finally {
+			MDC.remove("jobId");
+			MDC.remove("jobType");
+			MDC.remove("jobAttempt");
+		}
+	}
+
+	private Outcome loadAndCall(JobRun run) {
 		List<byte[]> stored = new ArrayList<>(run.members().size());
 		try {
 			if (mayStart(run)) {
@@ -133,31 +152,13 @@ public final class JobInvoker {
 	}
 
 	private Outcome call(JobRun run, @Nullable Object payload) {
-		CompletingTransaction transaction = run.endpoint().transaction();
-		AtomicBoolean called = new AtomicBoolean();
-		CompletingTransaction.Work handler = () -> {
-			called.set(true);
-			return run.endpoint()
-				.method()
-				.invoke(payload, new DefaultJobContext(run, this.transactions, this.callers, this.encoder));
-		};
+		Call call = new Call(run, payload);
 		try {
-			if (transaction == null) {
-				Object result = handler.run();
-				return (result != null && !run.isCommitted())
-						? Outcome.succeeded(this.encoder.encodeResult(run.job().type(), result)) : Outcome.SUCCEEDED;
-			}
-			if (transaction.isBegunByProxy()) {
-				handler.run();
-				CompletingTransaction.requireCommitted(run);
-			}
-			else {
-				transaction.execute(run, handler);
-			}
-			return Outcome.SUCCEEDED;
+			this.interceptors.around(call.context, call);
+			return call.outcome;
 		}
 		catch (Throwable ex) {
-			return called.get() ? failed(run, ex) : notStarted(run, ex);
+			return call.beginning ? notStarted(run, ex) : failed(run, ex);
 		}
 	}
 
@@ -191,6 +192,58 @@ public final class JobInvoker {
 			logger.debug("The error of " + run, error);
 		}
 		return outcome;
+	}
+
+	/**
+	 * The handler, inside its completing transaction if it has one.
+	 */
+	private final class Call implements JobInterceptor.Invocation {
+
+		private final JobRun run;
+
+		private final @Nullable Object payload;
+
+		private final JobContext context;
+
+		/**
+		 * While this is set, a failure is not the handler's.
+		 */
+		private boolean beginning;
+
+		private Outcome outcome = Outcome.SUCCEEDED;
+
+		Call(JobRun run, @Nullable Object payload) {
+			this.run = run;
+			this.payload = payload;
+			this.context = new DefaultJobContext(run, JobInvoker.this.transactions, JobInvoker.this.callers,
+					JobInvoker.this.encoder);
+		}
+
+		@Override
+		public void proceed() throws Throwable {
+			CompletingTransaction transaction = this.run.endpoint().transaction();
+			if (transaction == null) {
+				Object result = handle();
+				if (result != null && !this.run.isCommitted()) {
+					this.outcome = Outcome
+						.succeeded(JobInvoker.this.encoder.encodeResult(this.run.job().type(), result));
+				}
+			}
+			else if (transaction.isBegunByProxy()) {
+				handle();
+				CompletingTransaction.requireCommitted(this.run);
+			}
+			else {
+				this.beginning = true;
+				transaction.execute(this.run, this::handle);
+			}
+		}
+
+		private @Nullable Object handle() throws Throwable {
+			this.beginning = false;
+			return this.run.endpoint().method().invoke(this.payload, this.context);
+		}
+
 	}
 
 }

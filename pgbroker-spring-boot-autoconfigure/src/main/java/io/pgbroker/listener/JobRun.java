@@ -3,11 +3,11 @@ package io.pgbroker.listener;
 import java.time.Duration;
 import java.util.List;
 
-import org.jspecify.annotations.Nullable;
-
+import io.pgbroker.JobDetails.Progress;
 import io.pgbroker.store.ClaimedJob;
 import io.pgbroker.store.Outcome;
 import io.pgbroker.store.Run;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One call of a handler on this node, for one job or a batch, from the claim to the
@@ -41,6 +41,8 @@ final class JobRun {
 	private volatile @Nullable Outcome verdict;
 
 	private volatile Commit commit = Commit.NONE;
+
+	private volatile @Nullable Progress unreported;
 
 	JobRun(List<Claimed> members, JobEndpoint endpoint, Duration maxWait, OpenTransactions transactions) {
 		this.members = members;
@@ -126,11 +128,11 @@ final class JobRun {
 	 */
 	synchronized boolean leave() {
 		CURRENT.remove();
-		boolean unreported = this.state != State.ENDED;
+		boolean open = this.state != State.ENDED;
 		this.state = State.ENDED;
 		this.thread = null;
 		Thread.interrupted();
-		return unreported;
+		return open;
 	}
 
 	/**
@@ -157,6 +159,29 @@ final class JobRun {
 
 	synchronized StackTraceElement[] stackTrace() {
 		return (this.thread != null) ? this.thread.getStackTrace() : new StackTraceElement[0];
+	}
+
+	synchronized void progress(Progress progress) {
+		this.unreported = progress;
+	}
+
+	boolean hasProgress() {
+		return this.unreported != null;
+	}
+
+	synchronized @Nullable Progress takeProgress() {
+		Progress progress = this.unreported;
+		this.unreported = null;
+		return progress;
+	}
+
+	/**
+	 * Whether a batch should run again in halves, so that only the jobs that fail alone
+	 * use an attempt.
+	 */
+	boolean splitsOn(Outcome outcome) {
+		return this.members.size() > 1 && !isCommitted() && outcome.error() != null
+				&& outcome.chosenBy() == Outcome.Wait.POLICY;
 	}
 
 	@Nullable Outcome verdict() {

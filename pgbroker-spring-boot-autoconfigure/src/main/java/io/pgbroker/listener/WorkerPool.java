@@ -12,12 +12,10 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 
-import org.apache.commons.logging.LogFactory;
-import org.jspecify.annotations.Nullable;
-
 import io.pgbroker.listener.JobRun.State;
 import io.pgbroker.store.Outcome;
-import io.pgbroker.store.Outcome.Wait;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A queue's threads, and the runs that they have been given.
@@ -197,13 +195,8 @@ final class WorkerPool {
 		announceRoom(run);
 	}
 
-	/**
-	 * Report an outcome. But a batch that failed runs again in halves, so that only the
-	 * jobs that fail alone use an attempt.
-	 */
 	private void end(JobRun run, Outcome outcome, long nanos) {
-		if (run.members().size() == 1 || run.isCommitted() || outcome.error() == null
-				|| outcome.chosenBy() != Wait.POLICY) {
+		if (!run.splitsOn(outcome)) {
 			report(run, outcome, nanos);
 			return;
 		}

@@ -3,6 +3,7 @@ package io.pgbroker.maintenance;
 import java.time.Duration;
 
 import io.pgbroker.cluster.Loop;
+import io.pgbroker.cluster.Meters;
 import io.pgbroker.cluster.Node;
 import io.pgbroker.cluster.NodeSession;
 import io.pgbroker.cluster.Phase;
@@ -31,11 +32,14 @@ public final class Rescuer extends Loop implements Node.Listener {
 
 	private final WakeUps wakeUps;
 
-	public Rescuer(UpkeepStore store, Node node, WakeUps wakeUps) {
+	private final Meters meters;
+
+	public Rescuer(UpkeepStore store, Node node, WakeUps wakeUps, Meters meters) {
 		super("rescue", Phase.UPKEEP);
 		this.store = store;
 		this.node = node;
 		this.wakeUps = wakeUps;
+		this.meters = meters;
 		node.addListener(this);
 	}
 
@@ -51,6 +55,7 @@ public final class Rescuer extends Loop implements Node.Listener {
 		this.wakeUps.publish(hints);
 		rescue.deadNodes().forEach((name) -> this.logger.warn("Node " + name + " is gone"));
 		if (rescue.jobs() > 0) {
+			this.meters.rescued(rescue.jobs());
 			this.logger.info("Rescued " + rescue.jobs() + " jobs");
 		}
 		return (rescue.leases() > 0) ? Duration.ZERO : UNTIL_WOKEN;

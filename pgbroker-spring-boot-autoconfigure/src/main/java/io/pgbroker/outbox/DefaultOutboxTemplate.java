@@ -6,14 +6,12 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.regex.Pattern;
 
-import io.micrometer.observation.Observation;
-import io.micrometer.observation.ObservationRegistry;
-import io.micrometer.observation.transport.SenderContext;
 import io.pgbroker.InvalidJobException;
 import io.pgbroker.OutboxTemplate;
 import io.pgbroker.PayloadCodec;
 import io.pgbroker.enqueue.CallerTransactions;
 import io.pgbroker.enqueue.Tenants;
+import io.pgbroker.enqueue.Traces;
 import io.pgbroker.store.Message;
 import io.pgbroker.store.OutboxStore;
 import org.jspecify.annotations.Nullable;
@@ -36,14 +34,14 @@ public final class DefaultOutboxTemplate implements OutboxTemplate {
 
 	private final CallerTransactions transactions;
 
-	private final ObservationRegistry observations;
+	private final Traces traces;
 
 	public DefaultOutboxTemplate(PayloadCodec codec, long maxValueBytes, CallerTransactions transactions,
-			ObservationRegistry observations) {
+			Traces traces) {
 		this.codec = codec;
 		this.maxValueBytes = maxValueBytes;
 		this.transactions = transactions;
-		this.observations = observations;
+		this.traces = traces;
 	}
 
 	@Override
@@ -56,21 +54,11 @@ public final class DefaultOutboxTemplate implements OutboxTemplate {
 		String tenant = this.transactions.tenants().current();
 		Message message = new Message(0, UUID.randomUUID(), name, bytes(name, "key", key, MAX_KEY_BYTES),
 				bytes(name, "value", value, this.maxValueBytes), headers(name, headers), Tenants.stamp(null, tenant));
-		return Observation.createNotStarted("pgbroker.outbox.send", () -> carrying(message), this.observations)
-			.contextualName(name + " send")
-			.highCardinalityKeyValue("topic", name)
-			.observe(
-					() -> this.transactions.writeAs(tenant, (sql, hints) -> new OutboxStore(sql).send(message, hints)));
-	}
-
-	/**
-	 * Lets tracing add its headers, where the caller has not.
-	 */
-	private static SenderContext<Message> carrying(Message message) {
-		SenderContext<Message> context = new SenderContext<>(
-				(carrier, name, value) -> message.headers().putIfAbsent(name, value.getBytes(StandardCharsets.UTF_8)));
-		context.setCarrier(message);
-		return context;
+		return this.traces.sending("pgbroker.outbox.send", name, (trace) -> {
+			trace.forEach(
+					(header, text) -> message.headers().putIfAbsent(header, text.getBytes(StandardCharsets.UTF_8)));
+			return this.transactions.writeAs(tenant, (sql, hints) -> new OutboxStore(sql).send(message, hints));
+		});
 	}
 
 	private Map<String, byte @Nullable []> headers(String topic, Map<String, ?> given) {

@@ -4,11 +4,9 @@ import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.ExecutionException;
-import java.util.stream.Stream;
 
-import io.micrometer.core.instrument.Counter;
-import io.micrometer.core.instrument.MeterRegistry;
 import io.pgbroker.cluster.Loop;
+import io.pgbroker.cluster.Meters;
 import io.pgbroker.cluster.Node;
 import io.pgbroker.cluster.Phase;
 import io.pgbroker.cluster.WakeUps;
@@ -40,7 +38,7 @@ public final class Relay extends Loop {
 
 	private final Settings settings;
 
-	private final MeterRegistry meters;
+	private final Meters meters;
 
 	private volatile @Nullable Term term;
 
@@ -52,16 +50,14 @@ public final class Relay extends Loop {
 	 */
 	private int batchSize = MAX_BATCH;
 
-	public Relay(RelayStore store, Node node, WakeUps wakeUps, KafkaClients clients, Settings settings,
-			MeterRegistry meters) {
+	public Relay(RelayStore store, Node node, WakeUps wakeUps, KafkaClients clients, Settings settings, Meters meters) {
 		super("outbox", Phase.UPKEEP);
 		this.store = store;
 		this.node = node;
 		this.clients = clients;
 		this.settings = settings;
 		this.meters = meters;
-		published().increment(0);
-		Stream.of(true, false).forEach((committed) -> recoveries(committed).increment(0));
+
 		wakeUps.subscribe((hints) -> {
 			if (hints.has(Hints.Event.MESSAGE_SENT) && this.term != null) {
 				wake();
@@ -109,8 +105,8 @@ public final class Relay extends Loop {
 				: "Recovered: Kafka had not committed it, so it went back to pending";
 		int size = this.store.settle(term, committed, note);
 		if (size > 0) {
-			recoveries(committed).increment();
-			published().increment(committed ? size : 0);
+			this.meters.recovered(committed);
+			this.meters.published(committed ? size : 0);
 			this.logger.info("A batch of " + size + " messages was in doubt. " + note);
 		}
 	}
@@ -134,7 +130,7 @@ public final class Relay extends Loop {
 		this.batchSize = Math.max(1, messages.size() / 2);
 		Refusal refusal = publisher.publish(batch, messages).orElse(null);
 		if (refusal == null) {
-			published().increment(this.store.settle(term, true, null));
+			this.meters.published(this.store.settle(term, true, null));
 			this.batchSize = Math.min(size * 2, MAX_BATCH);
 			return;
 		}
@@ -164,19 +160,6 @@ public final class Relay extends Loop {
 				this.store.resign(term, problem);
 			}
 		}
-	}
-
-	private Counter published() {
-		return Counter.builder("pgbroker.outbox.published")
-			.description("Messages that Kafka has acknowledged")
-			.register(this.meters);
-	}
-
-	private Counter recoveries(boolean committed) {
-		return Counter.builder("pgbroker.outbox.recoveries")
-			.description("Batches that were in doubt, by what Kafka had done")
-			.tag("outcome", committed ? "committed" : "aborted")
-			.register(this.meters);
 	}
 
 	/**

@@ -3,6 +3,7 @@ package io.pgbroker.store;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -53,28 +54,36 @@ public final class ClaimStore {
 	 * has frozen, and must not keep its rows locked meanwhile.
 	 */
 	public Claim claim(UUID node, long lease, List<Range> ranges) {
-		Claim claim = new Claim(new ArrayList<>(), new HashMap<>());
+		List<ClaimedJob> jobs = new ArrayList<>();
+		Map<String, Gate> gates = new HashMap<>();
 		@Nullable String[] types = Columns.texts(ranges, (range) -> range.lane().type());
-		this.sql.query("""
+		List<Instant> times = this.sql.query("""
 				SELECT pgbroker.claim(?, ?, ?::text[], ?, ?::timestamptz[], ?, ?, ?::text[], ?::text[]);
 				COMMIT AND CHAIN;
 				SELECT type, rank, run_at, id, tenant, token, attempt, rescues, scheduled_for, key, headers, payload
-				FROM pgbroker.leased_jobs(?, ?, ?, ?::text[])""", (row, index) -> add(row, claim), node, lease, types,
-				ranks(ranges), Columns.texts(ranges, (range) -> range.from().runAt()), ids(ranges), counts(ranges),
-				Columns.texts(ranges, Range::queue), tenants(ranges), node, lease, MAX_PREFETCHED_PAYLOAD_BYTES, types);
-		return claim;
+				FROM pgbroker.leased_jobs(?, ?, ?, ?::text[])""", (row, index) -> add(row, jobs, gates), node, lease,
+				types, ranks(ranges), Columns.texts(ranges, (range) -> range.from().runAt()), ids(ranges),
+				counts(ranges), Columns.texts(ranges, Range::queue), tenants(ranges), node, lease,
+				MAX_PREFETCHED_PAYLOAD_BYTES, types);
+		return new Claim(jobs, gates, times.get(times.size() - 1));
 	}
 
-	private static Claim add(ResultSet row, Claim claim) throws SQLException {
+	/**
+	 * Return the time, which only the last row has.
+	 */
+	private static Instant add(ResultSet row, List<ClaimedJob> jobs, Map<String, Gate> gates) throws SQLException {
 		if (row.getLong(4) != 0) {
-			claim.jobs().add(claimedJob(row));
+			jobs.add(claimedJob(row));
 		}
-		else {
+		else if (row.getString(1) != null) {
 			int millis = row.getInt(2);
 			Gate gate = new Gate(row.wasNull() ? null : Duration.ofMillis(millis));
-			claim.gates().put(row.getString(1), gate);
+			gates.put(row.getString(1), gate);
 		}
-		return claim;
+		else {
+			return Columns.instant(row, 3);
+		}
+		return Instant.EPOCH;
 	}
 
 	private static ClaimedJob claimedJob(ResultSet row) throws SQLException {
@@ -116,9 +125,9 @@ public final class ClaimStore {
 	/**
 	 * The jobs that a claim got, and which of the types that it asked for have limits.
 	 */
-	public record Claim(List<ClaimedJob> jobs, Map<String, Gate> gates) {
+	public record Claim(List<ClaimedJob> jobs, Map<String, Gate> gates, Instant at) {
 
-		public static final Claim NOTHING = new Claim(List.of(), Map.of());
+		public static final Claim NOTHING = new Claim(List.of(), Map.of(), Instant.EPOCH);
 
 	}
 

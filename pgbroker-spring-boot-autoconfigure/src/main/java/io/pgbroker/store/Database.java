@@ -63,6 +63,13 @@ public final class Database implements Sql {
 	}
 
 	/**
+	 * For the test kit: have this application's statements see the time this far ahead.
+	 */
+	public void moveClock(Duration offset) {
+		this.statements.moveClock(offset);
+	}
+
+	/**
 	 * For background work, which must not hang on a socket that has gone silent.
 	 */
 	public Database withNetworkTimeout(Duration timeout) {

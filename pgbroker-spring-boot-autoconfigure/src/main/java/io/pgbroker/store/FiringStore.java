@@ -66,18 +66,24 @@ public final class FiringStore {
 	/**
 	 * Advance the schedules that nobody has changed or locked since they were read, and
 	 * enqueue their jobs, in one transaction.
+	 * @return how many jobs that made
 	 */
-	public void fire(List<Advance> advances, Hints hints) {
-		this.sql.query("""
-				SELECT type, rank, run_at, id, tenant
+	public int fire(List<Advance> advances, Hints hints) {
+		return this.sql.query("""
+				SELECT type, rank, run_at, id, tenant, jobs
 				FROM pgbroker.fire(?::text[], ?, ?::timestamptz[], ?, ?::text[], ?::timestamptz[], ?::text[])""",
-				(row, index) -> Columns.addHint(row, hints),
-				Columns.texts(advances, (advance) -> advance.schedule().name()),
+				(row, index) -> {
+					Columns.addHint(row, hints);
+					return row.getInt(6);
+				}, Columns.texts(advances, (advance) -> advance.schedule().name()),
 				advances.stream().mapToLong((advance) -> advance.schedule().version()).toArray(),
 				Columns.texts(advances, Advance::nextAt), advances.stream().mapToInt(Advance::missed).toArray(),
 				Columns.texts(advances, (advance) -> Columns.array(advance.caughtUp())),
 				Columns.texts(advances, Advance::regular),
-				Columns.texts(advances, (advance) -> advance.schedule().tenant()));
+				Columns.texts(advances, (advance) -> advance.schedule().tenant()))
+			.stream()
+			.mapToInt(Integer::intValue)
+			.sum();
 	}
 
 	/**

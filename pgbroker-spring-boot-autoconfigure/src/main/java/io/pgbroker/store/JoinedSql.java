@@ -19,7 +19,7 @@ record JoinedSql(Statements statements, Connection connection, @Nullable DataSou
 	@Override
 	public <T> List<T> query(String sql, RowMapper<T> mapper, @Nullable Object... args) {
 		try {
-			return Statements.query(this.connection, this.timedBy, this.statements.plain(sql), mapper, args);
+			return Statements.query(this.connection, this.timedBy, this.statements.joining(sql), mapper, args);
 		}
 		catch (SQLException ex) {
 			throw Statements.translate(sql, ex);

@@ -3,6 +3,7 @@ package io.pgbroker.store;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HexFormat;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -22,6 +23,16 @@ public record NewJob(String type, byte[] payload, int priority, @Nullable Durati
 	 * The longest wait of any kind. It keeps every stored time within four-digit years.
 	 */
 	public static final Duration MAX_DELAY = Duration.ofDays(365_000);
+
+	/**
+	 * Return it with these headers too, unless it has them.
+	 */
+	public NewJob withHeaders(Map<String, String> more) {
+		Map<String, String> all = new LinkedHashMap<>(this.headers);
+		more.forEach(all::putIfAbsent);
+		return new NewJob(this.type, this.payload, this.priority, this.delay, this.runAt, this.key, all,
+				this.uniqueness, this.links, this.tenant);
+	}
 
 	Lane lane() {
 		return new Lane(this.type, this.tenant);

@@ -2,8 +2,11 @@ package io.pgbroker.store;
 
 import java.time.Duration;
 import java.util.Collection;
+import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+
+import io.pgbroker.JobNode;
 
 /**
  * What a node does on its own session.
@@ -24,10 +27,10 @@ public final class NodeStore {
 	}
 
 	public void renew(boolean newSession, String name, Duration lease, Collection<String> types,
-			Collection<Long> declarations, Map<String, Limits> limits) {
-		this.sql.execute("SELECT pgbroker.renew(?, ?, ?, ?::interval, ?::text[], ?, ?::jsonb)", this.node, newSession,
-				name, lease.toString(), types.toArray(String[]::new), declarations.toArray(Long[]::new),
-				Limits.json(limits));
+			Collection<Long> declarations, Map<String, Limits> limits, List<JobNode.Queue> queues) {
+		this.sql.execute("SELECT pgbroker.renew(?, ?, ?, ?::interval, ?::text[], ?, ?::jsonb, ?::jsonb)", this.node,
+				newSession, name, lease.toString(), types.toArray(String[]::new), declarations.toArray(Long[]::new),
+				Limits.json(limits), Columns.JSON.writeValueAsString(queues));
 	}
 
 	public boolean exists() {

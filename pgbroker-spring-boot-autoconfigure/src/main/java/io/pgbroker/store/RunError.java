@@ -42,7 +42,7 @@ public record RunError(String type, String message, String stackTrace) {
 	/**
 	 * PostgreSQL refuses NUL, and half a surrogate pair, which encoding replaces.
 	 */
-	private static String storable(String text, int maxLength) {
+	static String storable(String text, int maxLength) {
 		String cut = (text.length() > maxLength) ? text.substring(0, maxLength - 1) + '…' : text;
 		return new String(cut.replace('\0', '\uFFFD').getBytes(StandardCharsets.UTF_8), StandardCharsets.UTF_8);
 	}

@@ -4,6 +4,7 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -34,6 +35,8 @@ final class Statements {
 
 	private final String identity;
 
+	private volatile String clock = "";
+
 	private final Map<String, String> plain = new ConcurrentHashMap<>();
 
 	private final Map<String, String> selfCommitting = new ConcurrentHashMap<>();
@@ -47,10 +50,22 @@ final class Statements {
 	 * How a transaction of our own begins.
 	 */
 	String begin() {
-		return "BEGIN ISOLATION LEVEL READ COMMITTED" + this.identity;
+		return "BEGIN ISOLATION LEVEL READ COMMITTED" + this.identity + this.clock;
 	}
 
-	String plain(String sql) {
+	void moveClock(Duration offset) {
+		this.clock = ";\nSET LOCAL pgbroker_test.clock_offset = '" + offset + "'";
+		this.selfCommitting.clear();
+	}
+
+	/**
+	 * The statement for a transaction that someone else began.
+	 */
+	String joining(String sql) {
+		return this.clock.isEmpty() ? plain(sql) : this.clock.substring(1) + ";\n" + plain(sql);
+	}
+
+	private String plain(String sql) {
 		return this.plain.computeIfAbsent(sql, (text) -> text.replace("pgbroker.", '"' + this.schema + "\"."));
 	}
 
@@ -60,8 +75,8 @@ final class Statements {
 	 * node no chance to freeze while it holds locks.
 	 */
 	String selfCommitting(String sql) {
-		return this.selfCommitting.computeIfAbsent(sql,
-				(text) -> begin() + ";\n" + plain(text).replace(CHAIN, CHAIN + this.identity) + ";\nCOMMIT");
+		return this.selfCommitting.computeIfAbsent(sql, (text) -> begin() + ";\n"
+				+ plain(text).replace(CHAIN, CHAIN + this.identity + this.clock) + ";\nCOMMIT");
 	}
 
 	/**

@@ -11,6 +11,7 @@ databaseChangeLog:
         - sqlFile: { path: workflows-1.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
         - sqlFile: { path: limits-1.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
         - sqlFile: { path: outbox-1.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
+        - sqlFile: { path: operations-1.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
         - sqlFile: { path: vacuum-1.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
         - sqlFile: { path: tenancy-1.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
       modifySql:
@@ -35,6 +36,8 @@ databaseChangeLog:
         - sqlFile: { path: functions/schedule.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
         - sqlFile: { path: functions/firing.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
         - sqlFile: { path: functions/outbox.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
+        - sqlFile: { path: functions/census.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
+        - sqlFile: { path: functions/admin.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
         - sqlFile: { path: functions/api.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
         - sqlFile: { path: functions/plans.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
         - sqlFile: { path: functions/access.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }

@@ -16,7 +16,9 @@ INSERT INTO pgbroker.schema_version VALUES (1, 1);
 
 CREATE TABLE pgbroker.installation (
     id                uuid PRIMARY KEY,
-    max_payload_bytes integer NOT NULL
+    max_payload_bytes integer NOT NULL,
+    census_at         timestamptz,
+    next_census_at    timestamptz
 );
 COMMENT ON TABLE pgbroker.installation IS 'One row.';
 COMMENT ON COLUMN pgbroker.installation.max_payload_bytes IS 'The limit for SQL callers: that of the worker node that started last.';
@@ -89,9 +91,12 @@ COMMENT ON TABLE pgbroker.scheduled IS 'Jobs that move to ready when their time 
 CREATE TABLE pgbroker.failed (
     id        bigint PRIMARY KEY,
     failed_at timestamptz NOT NULL,
-    tenant    text COLLATE "C" NOT NULL DEFAULT ''
+    tenant    text COLLATE "C" NOT NULL DEFAULT '',
+    type      text COLLATE "C" NOT NULL DEFAULT '',
+    cause     text COLLATE "C" NOT NULL DEFAULT ''
 );
 COMMENT ON TABLE pgbroker.failed IS 'Jobs that wait for someone to retry or cancel them.';
+COMMENT ON COLUMN pgbroker.failed.cause IS 'The class of its last error.';
 
 CREATE TABLE pgbroker.node (
     id           uuid PRIMARY KEY,
@@ -102,12 +107,14 @@ CREATE TABLE pgbroker.node (
     name         text NOT NULL,
     types        text[] NOT NULL,
     declarations bigint[] NOT NULL,
-    limits       jsonb NOT NULL
+    limits       jsonb NOT NULL,
+    queues       jsonb NOT NULL
 );
 COMMENT ON TABLE pgbroker.node IS 'Worker nodes. The leases of a node that has no row here are rescued.';
 COMMENT ON COLUMN pgbroker.node.connected_at IS 'When its session began: since when it knows that others could connect too.';
 COMMENT ON COLUMN pgbroker.node.steady_since IS 'Since when its heartbeats have had no long gap: the time for which it knows that others could renew too.';
 COMMENT ON COLUMN pgbroker.node.types IS 'The job types that it has handlers for.';
+COMMENT ON COLUMN pgbroker.node.queues IS 'Its containers, as an array of JobNode.Queue.';
 COMMENT ON COLUMN pgbroker.node.limits IS 'The limits on its handlers, by type.';
 COMMENT ON COLUMN pgbroker.node.declarations IS 'The schedules that it declares, as ids in schedule_declaration.';
 

@@ -25,7 +25,8 @@ DECLARE
 BEGIN
     FOREACH guarded IN ARRAY ARRAY[
         'job', 'ready', 'scheduled', 'failed', 'history', 'schedule', 'firing', 'job_key', 'blocked', 'dependency',
-        'job_group', 'group_member', 'result', 'step', 'held', 'line', 'slot', 'allowance', 'outbox', 'outbox_parked']
+        'job_group', 'group_member', 'result', 'step', 'held', 'line', 'slot', 'allowance', 'outbox', 'outbox_parked',
+        'progress', 'census', 'activity']
         || ARRAY(SELECT 'history_' || slot FROM pgbroker.history_slot)
     LOOP
         EXECUTE format('CREATE POLICY tenant ON pgbroker.%I

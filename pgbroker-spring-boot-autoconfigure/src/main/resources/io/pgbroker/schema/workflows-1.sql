@@ -13,7 +13,8 @@ COMMENT ON COLUMN pgbroker.job_key.until IS 'When an idempotency key expires, or
 
 CREATE TABLE pgbroker.blocked (
     id     bigint PRIMARY KEY,
-    tenant text COLLATE "C" NOT NULL DEFAULT ''
+    tenant text COLLATE "C" NOT NULL DEFAULT '',
+    type   text COLLATE "C" NOT NULL
 );
 COMMENT ON TABLE pgbroker.blocked IS 'Jobs that wait for their parents.';
 

@@ -66,7 +66,9 @@ class ArchitectureTests {
 	}
 
 	@ParameterizedTest
-	@CsvSource({ "schema, liquibase..", "autoconfigure, org.springframework.boot..", "outbox, org.apache.kafka.." })
+	@CsvSource({ "schema, liquibase..", "(autoconfigure|actuate|test), org.springframework.boot..",
+			"(autoconfigure|actuate), io.micrometer.core..", "dashboard, org.springframework.security..",
+			"outbox, org.apache.kafka.." })
 	void libraryHasOneUser(String user, String library) {
 		noClasses().that()
 			.resideOutsideOfPackage(ROOT + "." + user + "..")

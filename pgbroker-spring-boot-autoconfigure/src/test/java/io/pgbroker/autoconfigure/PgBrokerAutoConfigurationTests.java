@@ -5,13 +5,6 @@ import java.util.concurrent.Executor;
 
 import javax.sql.DataSource;
 
-import liquibase.integration.spring.SpringLiquibase;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
-import tools.jackson.databind.json.JsonMapper;
-
 import io.pgbroker.JobListenerContainerRegistry;
 import io.pgbroker.JobState;
 import io.pgbroker.JobTemplate;
@@ -19,6 +12,12 @@ import io.pgbroker.enqueue.DefaultJobTemplate;
 import io.pgbroker.fixture.ScriptedHandlers;
 import io.pgbroker.fixture.TestCluster;
 import io.pgbroker.fixture.TestNode;
+import liquibase.integration.spring.SpringLiquibase;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import tools.jackson.databind.json.JsonMapper;
 
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
@@ -81,7 +80,7 @@ class PgBrokerAutoConfigurationTests {
 	@Test
 	void applicationsOwnJobTemplateReplacesOurs() {
 		withPgBroker(dataSourceOnly())
-			.withBean("own", JobTemplate.class, () -> new DefaultJobTemplate(null, null, null))
+			.withBean("own", JobTemplate.class, () -> new DefaultJobTemplate(null, null, null, null, null))
 			.run((context) -> assertThat(context).getBeanNames(JobTemplate.class).containsExactly("own"));
 	}
 

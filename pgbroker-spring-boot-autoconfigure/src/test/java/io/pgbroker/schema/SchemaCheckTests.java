@@ -37,7 +37,7 @@ class SchemaCheckTests {
 					ALTER TABLE job ADD UNIQUE (key)                  | constraint job.job_key_key is not expected
 					CREATE UNIQUE INDEX one_per_key ON job (key)      | index job.one_per_key is not expected
 					ALTER SEQUENCE job_id CACHE 20                    | sequence job_id should be
-					DROP FUNCTION retry                               | function retry(bigint, text) is missing
+					DROP FUNCTION retry                               | function retry(bigint, text, interval) is missing
 					ALTER FUNCTION claim RESET ALL                    | function claim(
 					CREATE OR REPLACE FUNCTION pgbroker.now() RETURNS timestamptz LANGUAGE sql AS 'SELECT pg_catalog.now()' | function now() should be
 					CREATE POLICY hide ON job USING (false)           | policy job.hide is not expected
@@ -51,7 +51,7 @@ class SchemaCheckTests {
 	@Test
 	void everyDifferenceIsNamedAtOnce() {
 		change("ALTER TABLE job DROP headers; DROP FUNCTION retry");
-		assertRefused(MigrationMode.VALIDATE, "in 2 place(s)", "job.headers", "retry(bigint, text)");
+		assertRefused(MigrationMode.VALIDATE, "in 2 place(s)", "job.headers", "retry(bigint, text, interval)");
 	}
 
 	@Test
@@ -78,7 +78,7 @@ class SchemaCheckTests {
 	void newerSchemaMustStillHaveEverything() {
 		change("DROP FUNCTION retry");
 		declareVersion(SchemaCheck.VERSION + 1, SchemaCheck.VERSION);
-		assertRefused(MigrationMode.MIGRATE, "function retry(bigint, text) is missing");
+		assertRefused(MigrationMode.MIGRATE, "function retry(bigint, text, interval) is missing");
 	}
 
 	@Test

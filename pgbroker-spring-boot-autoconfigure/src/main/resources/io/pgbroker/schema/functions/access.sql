@@ -7,7 +7,8 @@ LANGUAGE sql IMMUTABLE AS $$
         'job', 'ready', 'scheduled', 'failed', 'lease', 'node', 'node_session', 'queue_owner', 'history',
         'history_slot', 'installation', 'schedule', 'schedule_declaration', 'firing', 'job_key', 'blocked',
         'dependency', 'recheck', 'job_group', 'group_member', 'result', 'step', 'pause', 'gate', 'held', 'line',
-        'slot', 'allowance', 'outbox', 'outbox_parked', 'outbox_relay', 'outbox_batch']
+        'slot', 'allowance', 'outbox', 'outbox_parked', 'outbox_relay', 'outbox_batch', 'progress', 'census',
+        'activity']
 $$;
 
 -- The functions, by the least role that calls them. A producer has no privilege on any table of jobs,
@@ -31,9 +32,11 @@ LANGUAGE sql IMMUTABLE AS $$
             'take_slots', 'waiting_tenants', 'admit', 'gate_head', 'prune_history', 'prune_leftovers',
             'unhandled_types', 'live_declarations', 'is_declared', 'put_schedule', 'declare_schedules',
             'apply_declarations', 'due_schedules', 'enqueue_firings', 'fire', 'trigger_schedule', 'prune_firings',
-            'outbox_take_over', 'outbox_begin', 'outbox_messages', 'outbox_settle', 'outbox_unpark', 'outbox_backlog']
+            'outbox_take_over', 'outbox_begin', 'outbox_messages', 'outbox_settle', 'outbox_unpark', 'outbox_backlog',
+            'count_jobs', 'is_crowded', 'take_census', 'job_counts', 'record_activity', 'search', 'erase', 'apply_to',
+            'wait_reason', 'relatives', 'own_tables']
         WHEN 'owner' THEN ARRAY[
-            'own_tables', 'own_functions', 'grant_access', 'configure_tenancy']
+            'own_functions', 'grant_access', 'configure_tenancy']
     END
 $$;
 

@@ -137,7 +137,7 @@ FROM (
     SELECT id, type, j.tenant, 'RUNNING', attempt + 1, priority, key, enqueued_at, run_at, NULL, errors
     FROM pgbroker.job j JOIN (SELECT unnest(job_ids) AS id, unnest(tokens) AS token FROM pgbroker.lease) run USING (id, token)
     UNION ALL
-    SELECT id, type, j.tenant, 'FAILED', attempt, priority, key, enqueued_at, run_at, failed_at, errors
+    SELECT id, j.type, j.tenant, 'FAILED', attempt, priority, key, enqueued_at, run_at, failed_at, errors
     FROM pgbroker.job j JOIN pgbroker.failed USING (id)
     UNION ALL
     SELECT id, type, tenant, CASE WHEN cancelled THEN 'CANCELLED' ELSE 'SUCCEEDED' END, attempt, priority, key,

@@ -113,7 +113,7 @@ END $$;
 
 -- The jobs of a lease. Payloads over max_bytes are left out, so that a claim's size is bounded.
 -- Then, with no id, each of these types that is gated, and as its rank the milliseconds until time alone
--- lets another job through.
+-- lets another job through. Last, with no type either, the time.
 CREATE OR REPLACE FUNCTION pgbroker.leased_jobs(claimer uuid, lease_number bigint, max_bytes integer, types text[])
 RETURNS TABLE (
     type text, rank integer, run_at timestamptz, id bigint, tenant text, token integer, attempt integer, rescues integer,
@@ -134,6 +134,8 @@ BEGIN
                greatest(0, least(ceil(date_part('epoch', next_at - pgbroker.now()) * 1000), 60000))::integer END,
            NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL
     FROM pgbroker.gate WHERE type = ANY (types);
+    run_at := pgbroker.now();
+    RETURN NEXT;
 END $$;
 
 CREATE OR REPLACE FUNCTION pgbroker.payload(job_id bigint) RETURNS bytea

@@ -1,5 +1,7 @@
--- The one clock. It moves during a transaction, so a delay counts from the call that gave it.
+-- The one clock. It moves during a transaction, so a delay counts from the call that gave it. The test
+-- kit sets the offset, locally.
 CREATE OR REPLACE FUNCTION pgbroker.now() RETURNS timestamptz
 LANGUAGE sql VOLATILE AS $$
     SELECT pg_catalog.clock_timestamp()
+        + coalesce(nullif(pg_catalog.current_setting('pgbroker_test.clock_offset', true), '')::interval, interval '0')
 $$;

@@ -52,11 +52,11 @@ BEGIN
     SELECT * FROM unnest(stored.ids, group_ids, tenants) AS member (job_id, group_id, tenant) WHERE group_id IS NOT NULL;
 
     FOR child IN
-        SELECT * FROM unnest(stored.ids, tenants, must_succeed, must_end) AS job (id, tenant, successes, ends)
+        SELECT * FROM unnest(stored.ids, types, tenants, must_succeed, must_end) AS job (id, type, tenant, successes, ends)
         WHERE coalesce(successes, ends) IS NOT NULL
     LOOP
         PERFORM pgbroker.leave_line(j) FROM pgbroker.job j WHERE id = child.id;
-        INSERT INTO pgbroker.blocked VALUES (child.id, child.tenant);
+        INSERT INTO pgbroker.blocked VALUES (child.id, child.tenant, child.type);
         WITH edge AS (
             INSERT INTO pgbroker.dependency
             SELECT parent, child.id, any_end, pgbroker.dependency_state(state, any_end), child.tenant

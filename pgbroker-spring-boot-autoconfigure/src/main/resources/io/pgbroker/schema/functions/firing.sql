@@ -29,7 +29,7 @@ END $$;
 CREATE OR REPLACE FUNCTION pgbroker.enqueue_firings(
     names text[], instants timestamptz[], delays interval[],
     types text[], payloads bytea[], priorities integer[], keys text[], header_maps json[], tenants text[])
-RETURNS TABLE (type text, rank integer, run_at timestamptz, id bigint, tenant text)
+RETURNS TABLE (type text, rank integer, run_at timestamptz, id bigint, tenant text, jobs bigint)
 LANGUAGE plpgsql AS $$
 #variable_conflict use_column
 BEGIN
@@ -42,7 +42,8 @@ BEGIN
     ), noted AS (
         INSERT INTO pgbroker.firing (at, job_id, schedule, tenant) SELECT at, id, name, tenant FROM job
     )
-    SELECT CASE WHEN is_ready THEN type END, min(~priority), min(run_at), min(id), tenant FROM job GROUP BY 1, tenant;
+    SELECT CASE WHEN is_ready THEN type END, min(~priority), min(run_at), min(id), tenant, count(*)
+    FROM job GROUP BY 1, tenant;
 END $$;
 
 -- Advances each schedule that still has the given version, and enqueues its firings: those in
@@ -50,7 +51,7 @@ END $$;
 CREATE OR REPLACE FUNCTION pgbroker.fire(
     names text[], versions bigint[], next_ats timestamptz[], missed_counts integer[], caught_up text[],
     regulars timestamptz[], tenants text[])
-RETURNS TABLE (type text, rank integer, run_at timestamptz, id bigint, tenant text)
+RETURNS TABLE (type text, rank integer, run_at timestamptz, id bigint, tenant text, jobs bigint)
 LANGUAGE plpgsql AS $$
 #variable_conflict use_column
 DECLARE
@@ -92,7 +93,7 @@ END $$;
 
 -- Fires a schedule out of turn. Returns as enqueue_firings does.
 CREATE OR REPLACE FUNCTION pgbroker.trigger_schedule(schedule_name text, its_tenant text)
-RETURNS TABLE (type text, rank integer, run_at timestamptz, id bigint, tenant text)
+RETURNS TABLE (type text, rank integer, run_at timestamptz, id bigint, tenant text, jobs bigint)
 LANGUAGE plpgsql AS $$
 #variable_conflict use_column
 DECLARE

@@ -85,7 +85,8 @@ BEGIN
 END $$;
 
 -- Gives a failed job a fresh set of attempts. Returns when it is due, or null if it had not failed.
-CREATE OR REPLACE FUNCTION pgbroker.retry(job_id bigint, scope text DEFAULT NULL) RETURNS timestamptz
+CREATE OR REPLACE FUNCTION pgbroker.retry(job_id bigint, scope text DEFAULT NULL, delay interval DEFAULT '0')
+RETURNS timestamptz
 LANGUAGE plpgsql AS $$
 DECLARE
     j pgbroker.job;
@@ -100,7 +101,7 @@ BEGIN
     IF NOT FOUND THEN
         RETURN NULL;
     END IF;
-    UPDATE pgbroker.job SET attempt = 0, run_at = pgbroker.now() WHERE id = job_id RETURNING * INTO j;
+    UPDATE pgbroker.job SET attempt = 0, run_at = pgbroker.now() + delay WHERE id = job_id RETURNING * INTO j;
     INSERT INTO pgbroker.scheduled VALUES (j.run_at, j.id, ~j.priority, j.token, j.type, j.tenant);
     IF j.unique_key IS NOT NULL THEN
         PERFORM pgbroker.supersede(j, winner) FROM pgbroker.retake_key(j, '{RUNNING}') AS winner WHERE winner <> j.id;

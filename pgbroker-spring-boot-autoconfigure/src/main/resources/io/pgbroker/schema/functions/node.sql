@@ -14,16 +14,18 @@ $$;
 -- The heartbeat. It also brings back a node that was declared dead.
 CREATE OR REPLACE FUNCTION pgbroker.renew(
     me uuid, new_session boolean, my_name text, my_lease interval, my_types text[], my_declarations bigint[],
-    my_limits jsonb)
+    my_limits jsonb, my_queues jsonb)
 RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
     clock CONSTANT timestamptz := pgbroker.now();
 BEGIN
-    INSERT INTO pgbroker.node AS n (id, renewed_at, connected_at, steady_since, lease, name, types, declarations, limits)
-    VALUES (me, clock, clock, clock, my_lease, my_name, my_types, my_declarations, my_limits)
+    INSERT INTO pgbroker.node AS n (
+        id, renewed_at, connected_at, steady_since, lease, name, types, declarations, limits, queues)
+    VALUES (me, clock, clock, clock, my_lease, my_name, my_types, my_declarations, my_limits, my_queues)
     ON CONFLICT (id) DO UPDATE
     SET renewed_at = clock,
+        queues = CASE WHEN n.queues = my_queues THEN n.queues ELSE my_queues END,
         connected_at = CASE WHEN new_session THEN clock ELSE n.connected_at END,
         steady_since = CASE WHEN clock - n.renewed_at > n.lease / 2 THEN clock ELSE n.steady_since END;
     IF new_session THEN

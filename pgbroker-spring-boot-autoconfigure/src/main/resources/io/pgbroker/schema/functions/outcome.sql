@@ -130,7 +130,7 @@ BEGIN
         recorded := recorded + 1;
 
         IF fails THEN
-            INSERT INTO pgbroker.failed VALUES (j.id, clock, j.tenant);
+            INSERT INTO pgbroker.failed VALUES (j.id, clock, j.tenant, j.type, run.error ->> 'type');
             other_work := pgbroker.tell_dependants(ARRAY[j.id]) OR other_work OR run.on_failure IS NOT NULL;
             IF run.on_failure IS NOT NULL THEN
                 j.type := run.on_failure;

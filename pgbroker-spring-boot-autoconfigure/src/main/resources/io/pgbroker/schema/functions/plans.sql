@@ -12,7 +12,8 @@ BEGIN
         'finish_step', 'enqueue_keyed', 'check_links', 'enqueue_linked', 'resolve', 'seal_group', 'cancel_group',
         'retry_group',
         'find_group', 'apply_limits',
-        'outbox_take_over', 'outbox_begin', 'outbox_messages', 'outbox_settle', 'outbox_unpark', 'outbox_backlog']
+        'outbox_take_over', 'outbox_begin', 'outbox_messages', 'outbox_settle', 'outbox_unpark', 'outbox_backlog',
+        'is_crowded', 'job_counts', 'apply_to', 'wait_reason', 'relatives']
     LOOP
         EXECUTE format('ALTER FUNCTION pgbroker.%I
             SET plan_cache_mode = force_generic_plan SET jit = off SET enable_seqscan = off

@@ -59,6 +59,11 @@ BEGIN
             SELECT ctid FROM pgbroker.step WHERE (SELECT id FROM pgbroker.job WHERE id = job_id) IS NULL
             ORDER BY job_id LIMIT max_rows FOR UPDATE SKIP LOCKED))
         RETURNING 1
+    ), progress AS (
+        DELETE FROM pgbroker.progress WHERE ctid = ANY (ARRAY(
+            SELECT ctid FROM pgbroker.progress WHERE (SELECT id FROM pgbroker.job WHERE id = job_id) IS NULL
+            ORDER BY job_id LIMIT max_rows FOR UPDATE SKIP LOCKED))
+        RETURNING 1
     ), results AS (
         -- For as long as its job can be named as a parent, and then while a child is left.
         DELETE FROM pgbroker.result WHERE ctid = ANY (ARRAY(
@@ -80,7 +85,7 @@ BEGIN
     )
     SELECT greatest((SELECT count(*) FROM due_keys), (SELECT count(*) FROM edges), (SELECT count(*) FROM steps),
                     (SELECT count(*) FROM results), (SELECT count(*) FROM groups), (SELECT count(*) FROM batches),
-                    pgbroker.prune_firings(max_rows))
+                    (SELECT count(*) FROM progress), pgbroker.prune_firings(max_rows))
     INTO most;
     RETURN most;
 END $$;

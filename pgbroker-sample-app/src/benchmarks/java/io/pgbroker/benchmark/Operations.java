@@ -1,0 +1,116 @@
+package io.pgbroker.benchmark;
+
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+
+import io.pgbroker.JobAdmin;
+import io.pgbroker.JobState;
+
+import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.util.Assert;
+
+/**
+ * The workload that times health, metrics and each page of the dashboard over HTTP, with
+ * few jobs stored and with many. The application runs in the driver's process, with its
+ * workers stopped.
+ */
+final class Operations {
+
+	private static final List<String> PATHS = List.of("/actuator/health/pgbroker", "/actuator/metrics/pgbroker.jobs",
+			"/pgbroker", "/pgbroker/jobs", "/pgbroker/jobs?state=failed", "/pgbroker/jobs?state=ready",
+			"/pgbroker/jobs?state=scheduled", "/pgbroker/jobs?state=succeeded&type=type3", "/pgbroker/jobs/6",
+			"/pgbroker/groups", "/pgbroker/schedules", "/pgbroker/nodes", "/pgbroker/outbox");
+
+	private static final int REQUESTS = 31;
+
+	/**
+	 * Of ten jobs, six have succeeded, two are ready, one is scheduled and one has
+	 * failed.
+	 */
+	private static final String FILL = """
+			WITH given AS (
+			    SELECT nextval('pgbroker.job_id') AS id, 'type' || n / 10 % 20 AS type, n % 10 AS kind, 'key' || n AS key,
+			           now() + CASE WHEN n % 10 = 8 THEN interval '1 day' ELSE '0' END AS at, convert_to(repeat('x', 90), 'UTF8') AS payload
+			    FROM generate_series(1, ?) n
+			), live AS (
+			    INSERT INTO pgbroker.job (id, enqueued_at, scheduled_for, run_at, priority, type, payload, key)
+			    SELECT id, now(), at, at, 0, type, payload, key FROM given WHERE kind >= 6
+			), ready AS (INSERT INTO pgbroker.ready SELECT at, id, -1, 0, type FROM given WHERE kind IN (6, 7)
+			), scheduled AS (INSERT INTO pgbroker.scheduled SELECT at, id, -1, 0, type FROM given WHERE kind = 8
+			), failed AS (INSERT INTO pgbroker.failed SELECT id, at, '', type, 'Error' FROM given WHERE kind = 9)
+			INSERT INTO pgbroker.history SELECT id, at, at, at, 0, 1, 0, false, type, payload, key FROM given WHERE kind < 6""";
+
+	private Operations() {
+	}
+
+	static Map<Figure, Double> pages(Trial trial) throws Exception {
+		try (ConfigurableApplicationContext application = new SpringApplicationBuilder(Application.class)
+			.properties("spring.config.name=benchmark", "spring.datasource.url=jdbc:" + trial.database().url(),
+					"server.port=0", "server.address=127.0.0.1", "pgbroker.worker.auto-startup=false",
+					"pgbroker.dashboard.enabled=true", "pgbroker.dashboard.anonymous=read",
+					"management.endpoints.web.exposure.include=health,metrics",
+					"management.endpoint.health.show-details=always", "logging.level.io.pgbroker=error")
+			.run()) {
+			Map<String, Double> few = fillAndTime(trial, application, 5_000, 5_000);
+			int many = Math.max(trial.scaled(5_000_000) / 10, 1_000) * 10;
+			Map<String, Double> times = fillAndTime(trial, application, many - 5_000, many);
+			PATHS.forEach((path) -> System.out.printf(Locale.ROOT, "    %-45s %6.2f ms, and %6.2f ms with many%n", path,
+					few.get(path), times.get(path)));
+			String worst = PATHS.stream()
+				.max(Comparator.comparing((path) -> times.getOrDefault(path, 0.0) / few.getOrDefault(path, 0.0)))
+				.orElseThrow();
+			return Map.of(Figure.PAGE_WITH_FEW, Objects.requireNonNull(few.get(worst)), Figure.PAGE_WITH_MANY,
+					Objects.requireNonNull(times.get(worst)));
+		}
+	}
+
+	private static Map<String, Double> fillAndTime(Trial trial, ConfigurableApplicationContext application, int jobs,
+			int total) throws Exception {
+		application.getBean(JdbcTemplate.class).update(FILL, jobs);
+		trial.database().settle();
+		for (int waits = 0; application.getBean(JobAdmin.class).counts().total(JobState.FAILED) != total
+				/ 10; waits++) {
+			Assert.state(waits < 600, "The jobs were not counted");
+			Thread.sleep(100);
+		}
+		HttpClient client = HttpClient.newHttpClient();
+		Map<String, Double> medians = new HashMap<>();
+		for (String path : PATHS) {
+			HttpRequest request = HttpRequest
+				.newBuilder(URI
+					.create("http://127.0.0.1:" + application.getEnvironment().getProperty("local.server.port") + path))
+				.build();
+			// The gauges share one reading for a second, which must not hide its cost.
+			boolean cached = path.contains("metrics");
+			double[] millis = new double[cached ? 3 : REQUESTS];
+			for (int i = 0; i < millis.length; i++) {
+				Thread.sleep(cached ? 1_050 : 0);
+				long start = System.nanoTime();
+				int status = client.send(request, HttpResponse.BodyHandlers.discarding()).statusCode();
+				millis[i] = (System.nanoTime() - start) / 1e6;
+				Assert.state(status == 200, () -> path + " answered " + status);
+			}
+			Arrays.sort(millis);
+			medians.put(path, millis[millis.length / 2]);
+		}
+		return medians;
+	}
+
+	@EnableAutoConfiguration
+	static class Application {
+
+	}
+
+}

@@ -1,0 +1,30 @@
+package io.pgbroker;
+
+/**
+ * A bean that wraps every call of a handler, outside its transaction and inside its
+ * tenant's context. Several run in their {@link org.springframework.core.annotation.Order
+ * order}. A batch is one call, with the context of its first job.
+ */
+@FunctionalInterface
+public interface JobInterceptor {
+
+	/**
+	 * Wrap one call. Throwing fails the attempt, and so does not proceeding. Catching the
+	 * handler's exception does not make the job succeed.
+	 * @param job the attempt
+	 * @param handler to proceed with, once, on this thread
+	 * @throws Throwable to fail the attempt
+	 */
+	void intercept(JobContext job, Invocation handler) throws Throwable;
+
+	/**
+	 * The rest of the call.
+	 */
+	@FunctionalInterface
+	interface Invocation {
+
+		void proceed() throws Throwable;
+
+	}
+
+}

@@ -1,0 +1,112 @@
+package io.pgbroker.autoconfigure;
+
+import java.util.List;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
+import io.micrometer.observation.ObservationRegistry;
+import io.pgbroker.JobAdmin;
+import io.pgbroker.JobListenerContainerRegistry;
+import io.pgbroker.JobSchedules;
+import io.pgbroker.JobTenants;
+import io.pgbroker.actuate.Gauges;
+import io.pgbroker.actuate.MicrometerMeters;
+import io.pgbroker.actuate.PgBrokerEndpoint;
+import io.pgbroker.actuate.PgBrokerHealthIndicator;
+import io.pgbroker.admin.Commands;
+import io.pgbroker.cluster.Loop;
+import io.pgbroker.cluster.Meters;
+import io.pgbroker.cluster.Node;
+import io.pgbroker.enqueue.Traces;
+import io.pgbroker.store.Database;
+
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.health.autoconfigure.contributor.ConditionalOnEnabledHealthIndicator;
+import org.springframework.boot.health.contributor.AbstractHealthIndicator;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Conditional;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Fallback;
+import org.springframework.core.Ordered;
+import org.springframework.core.annotation.Order;
+import org.springframework.util.ClassUtils;
+
+/**
+ * Meters, traces, the health indicator and the endpoint, each if its library is there.
+ */
+@Configuration(proxyBeanMethods = false)
+final class ObservabilityConfiguration {
+
+	/**
+	 * Without tracing an observation would only repeat the meters, at a cost for every
+	 * job.
+	 */
+	@Bean
+	@Order(Ordered.HIGHEST_PRECEDENCE)
+	Traces pgBrokerTraces(ApplicationContext context) {
+		return new Traces(() -> ClassUtils.isPresent("io.micrometer.tracing.Tracer", context.getClassLoader())
+				? context.getBeanProvider(ObservationRegistry.class).getIfUnique(() -> ObservationRegistry.NOOP)
+				: ObservationRegistry.NOOP);
+	}
+
+	@Bean
+	@Fallback
+	Meters pgBrokerNoMeters() {
+		return Meters.NONE;
+	}
+
+	@Configuration(proxyBeanMethods = false)
+	@ConditionalOnClass(MeterRegistry.class)
+	static final class Metrics {
+
+		@Bean
+		Meters pgBrokerMeters(ObjectProvider<MeterRegistry> registries, PgBrokerProperties properties) {
+			MeterRegistry registry = registries.getIfUnique();
+			return (registry != null) ? new MicrometerMeters(registry, properties.outbox().enabled()) : Meters.NONE;
+		}
+
+		@Bean
+		@Conditional(Switch.Worker.class)
+		Gauges pgBrokerGauges(ObjectProvider<MeterRegistry> registries, Database database, Node node,
+				PgBrokerProperties properties) {
+			return new Gauges(registries.getIfUnique(CompositeMeterRegistry::new),
+					WorkerConfiguration.background(database, properties), node, properties.outbox().enabled());
+		}
+
+	}
+
+	@Configuration(proxyBeanMethods = false)
+	@ConditionalOnClass(AbstractHealthIndicator.class)
+	static final class Health {
+
+		@Bean
+		@ConditionalOnEnabledHealthIndicator("pgbroker")
+		@ConditionalOnMissingBean(name = "pgbrokerHealthIndicator")
+		PgBrokerHealthIndicator pgbrokerHealthIndicator(Database database, ObjectProvider<Node> node, List<Loop> loops,
+				JobListenerContainerRegistry containers, PgBrokerProperties properties) {
+			return new PgBrokerHealthIndicator(WorkerConfiguration.background(database, properties),
+					node.getIfAvailable(), loops, containers, properties.worker().lease());
+		}
+
+	}
+
+	@Configuration(proxyBeanMethods = false)
+	@ConditionalOnClass(ConditionalOnAvailableEndpoint.class)
+	static final class Endpoint {
+
+		@Bean
+		@ConditionalOnMissingBean
+		@ConditionalOnAvailableEndpoint
+		PgBrokerEndpoint pgBrokerEndpoint(JobAdmin admin, JobSchedules schedules, JobTenants tenants, Commands commands,
+				PgBrokerProperties properties) {
+			return new PgBrokerEndpoint(admin, schedules, tenants, commands, new PgBrokerEndpoint.Settings(
+					properties.endpoint().showData(), properties.endpoint().allTenants()));
+		}
+
+	}
+
+}

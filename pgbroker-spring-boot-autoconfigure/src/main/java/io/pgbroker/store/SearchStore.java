@@ -1,0 +1,80 @@
+package io.pgbroker.store;
+
+import java.sql.SQLException;
+import java.util.Collection;
+import java.util.List;
+import java.util.Objects;
+
+import io.pgbroker.JobAction;
+import io.pgbroker.JobQuery;
+import io.pgbroker.JobState;
+import io.pgbroker.JobSummary;
+import org.jspecify.annotations.Nullable;
+
+import org.springframework.dao.DataAccessException;
+
+/**
+ * Finds the jobs of a query, and acts on them.
+ */
+public final class SearchStore {
+
+	private final Sql sql;
+
+	public SearchStore(Sql sql) {
+		this.sql = sql;
+	}
+
+	/**
+	 * Return their ids, newest first.
+	 */
+	public List<Long> search(JobQuery query, int limit) {
+		String scope = this.sql.scope();
+		if (scope != null && query.tenant() != null && !scope.equals(query.tenant())) {
+			return List.of();
+		}
+		return this.sql.query("SELECT pgbroker.search(?::bigint, ?, ?, ?, ?, ?::timestamptz, ?::timestamptz, ?, ?, ?)",
+				(row, index) -> row.getLong(1), query.id(), Objects.toString(query.state(), null), query.type(),
+				(scope != null) ? scope : query.tenant(), query.key(), Objects.toString(query.since(), null),
+				Objects.toString(query.until(), null), query.error(),
+				Objects.requireNonNullElse(query.before(), Long.MAX_VALUE), limit);
+	}
+
+	public List<JobSummary> summaries(Collection<Long> ids) {
+		return this.sql.query("""
+				SELECT id, type, tenant, state, attempt, key, enqueued_at, run_at, finished_at,
+				       errors -> -1 ->> 'type', errors -> -1 ->> 'message'
+				FROM unnest(?::bigint[]) wanted, pgbroker.find(wanted, ?) ORDER BY id DESC""",
+				(row, index) -> new JobSummary(row.getLong(1), row.getString(2), Columns.tenant(row, 3),
+						JobState.valueOf(row.getString(4)), row.getInt(5), row.getString(6), Columns.instant(row, 7),
+						Columns.instant(row, 8), Columns.optionalInstant(row, 9), row.getString(10), row.getString(11)),
+				ids.toArray(Long[]::new), this.sql.scope());
+	}
+
+	/**
+	 * Return how many of these jobs, which a search found, were changed.
+	 * @param state the one that they must still be in
+	 */
+	public long apply(JobAction action, List<Long> ids, @Nullable JobState state) {
+		try {
+			return this.sql.queryOne("SELECT pgbroker.apply_to(?, ?, ?, ?::interval)", (row, index) -> row.getLong(1),
+					ids.toArray(Long[]::new), Objects.toString(state, null), action.kind().name(),
+					action.spread().toString());
+		}
+		catch (DataAccessException ex) {
+			if (ids.size() == 1
+					|| !(ex.getCause() instanceof SQLException cause && "55P03".equals(cause.getSQLState()))) {
+				throw ex;
+			}
+			// An open transaction has one of them. Alone, each can wait for that and hold
+			// up no other.
+			return ids.stream().mapToLong((id) -> apply(action, List.of(id), state)).sum();
+		}
+	}
+
+	public List<Long> groups(long before, int limit) {
+		return this.sql.query(
+				"SELECT id FROM pgbroker.job_group WHERE id < ? AND tenant = coalesce(?, tenant) ORDER BY id DESC LIMIT ?",
+				(row, index) -> row.getLong(1), before, this.sql.scope(), limit);
+	}
+
+}

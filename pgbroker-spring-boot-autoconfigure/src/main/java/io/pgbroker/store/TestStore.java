@@ -1,0 +1,52 @@
+package io.pgbroker.store;
+
+import java.time.Instant;
+import java.util.Optional;
+
+/**
+ * What only the test kit does.
+ */
+public final class TestStore {
+
+	private final Sql sql;
+
+	public TestStore(Sql sql) {
+		this.sql = sql;
+	}
+
+	/**
+	 * Remove every job, schedule, pause, limit and node.
+	 */
+	public void clear() {
+		this.sql.execute("""
+				DO $$
+				DECLARE
+				    name text;
+				BEGIN
+				    FOREACH name IN ARRAY pgbroker.own_tables() LOOP
+				        CONTINUE WHEN name IN ('installation', 'history_slot', 'outbox_relay', 'schedule_declaration');
+				        EXECUTE format('DELETE FROM pgbroker.%I', name);
+				    END LOOP;
+				END $$""");
+	}
+
+	public Instant now() {
+		return this.sql.queryOne("SELECT pgbroker.now()", (row, index) -> Columns.instant(row, 1));
+	}
+
+	/**
+	 * Return the first time after the given one at which time alone gives a worker
+	 * something to do.
+	 */
+	public Optional<Instant> nextEventAfter(Instant after) {
+		return this.sql.queryOne("""
+				SELECT min(at) FROM (
+				    SELECT run_at FROM pgbroker.scheduled
+				    UNION ALL SELECT next_at FROM pgbroker.schedule WHERE NOT paused AND NOT dormant
+				    UNION ALL SELECT next_at FROM pgbroker.gate
+				    UNION ALL SELECT due_at FROM pgbroker.recheck) AS event (at)
+				WHERE at > ?::timestamptz""", (row, index) -> Optional.ofNullable(Columns.optionalInstant(row, 1)),
+				after.toString());
+	}
+
+}

@@ -1,0 +1,116 @@
+package io.pgbroker.test;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+
+import io.pgbroker.Job;
+import io.pgbroker.JobQuery;
+import io.pgbroker.JobType;
+import io.pgbroker.enqueue.CallerTransactions;
+import io.pgbroker.enqueue.JobEncoder;
+import io.pgbroker.store.JobStore;
+import io.pgbroker.store.SearchStore;
+import org.assertj.core.api.AssertProvider;
+
+import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.util.Assert;
+
+/**
+ * A test's hand on the queue, from {@link AutoConfigureTestJobs}. Pass it to AssertJ's
+ * {@code assertThat}. It sees the jobs of all tenants, and those that the test's open
+ * transaction has enqueued. Not thread-safe.
+ */
+public final class TestJobs implements AssertProvider<TestJobsAssert> {
+
+	private final ManualQueue queue;
+
+	private final CallerTransactions transactions;
+
+	private final JobEncoder encoder;
+
+	TestJobs(ManualQueue queue, CallerTransactions transactions, JobEncoder encoder) {
+		this.queue = queue;
+		this.transactions = transactions;
+		this.encoder = encoder;
+	}
+
+	/**
+	 * Run every job that is due, and those that then fall due, on this thread. A
+	 * handler's exception is recorded on its job, as ever. Time-outs do not apply.
+	 * @return how many attempts ran
+	 */
+	public int drain() {
+		return this.queue.drain();
+	}
+
+	/**
+	 * Let time pass, and run each delayed job, retry and firing when its time comes.
+	 * @param time how much
+	 * @return how many attempts ran
+	 */
+	public int advance(Duration time) {
+		return this.queue.advance(forward(time));
+	}
+
+	/**
+	 * Let time pass and run nothing, as while the application is down.
+	 * @param time how much
+	 */
+	public void skip(Duration time) {
+		this.queue.skip(forward(time));
+	}
+
+	private static Duration forward(Duration time) {
+		Assert.isTrue(!time.isNegative(), "Time only moves forward");
+		return time;
+	}
+
+	/**
+	 * Return the queue's time, which also moves by itself.
+	 * @return the time
+	 */
+	public Instant now() {
+		return this.queue.now();
+	}
+
+	/**
+	 * Return every job of this test, in any state.
+	 * @return the jobs, oldest first
+	 */
+	public List<Job> all() {
+		return this.transactions.readAs(null,
+				(sql) -> new SearchStore(sql).search(JobQuery.ALL, Integer.MAX_VALUE)
+					.stream()
+					.sorted()
+					.flatMap((id) -> new JobStore(sql).find(id).stream())
+					.toList());
+	}
+
+	/**
+	 * Return the payloads of one class.
+	 * @param <T> the class
+	 * @param type a {@link JobType @JobType} class
+	 * @return the payloads, oldest first
+	 */
+	public <T> List<T> payloads(Class<T> type) {
+		String name = typeOf(type);
+		return all().stream().filter((job) -> job.type().equals(name)).map((job) -> decode(job, type)).toList();
+	}
+
+	<T> T decode(Job job, Class<T> type) {
+		return this.encoder.decode(job.payload().bytes(), type);
+	}
+
+	static String typeOf(Class<?> payload) {
+		JobType type = AnnotatedElementUtils.findMergedAnnotation(payload, JobType.class);
+		Assert.isTrue(type != null, () -> payload.getName() + " has no @JobType. Use ofType with the type's name.");
+		return type.value().strip();
+	}
+
+	@Override
+	public TestJobsAssert assertThat() {
+		return new TestJobsAssert(this);
+	}
+
+}

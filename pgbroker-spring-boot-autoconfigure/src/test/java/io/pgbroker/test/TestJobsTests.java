@@ -1,0 +1,138 @@
+package io.pgbroker.test;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+
+import io.pgbroker.Job;
+import io.pgbroker.JobContext;
+import io.pgbroker.JobHandler;
+import io.pgbroker.JobRequest;
+import io.pgbroker.JobState;
+import io.pgbroker.JobTemplate;
+import io.pgbroker.JobType;
+import io.pgbroker.ScheduledJob;
+import io.pgbroker.fixture.TestCluster;
+import io.pgbroker.fixture.TestDatabase;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.boot.test.context.SpringBootTest;
+import org.springframework.test.annotation.DirtiesContext;
+import org.springframework.test.context.DynamicPropertyRegistry;
+import org.springframework.test.context.DynamicPropertySource;
+import org.springframework.transaction.annotation.Transactional;
+import org.springframework.util.Assert;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.within;
+
+@SpringBootTest(classes = { TestCluster.Application.class, TestJobsTests.Reminders.class },
+		webEnvironment = SpringBootTest.WebEnvironment.NONE)
+@AutoConfigureTestJobs
+@DirtiesContext
+class TestJobsTests {
+
+	private static TestDatabase database;
+
+	@Autowired
+	private TestJobs queue;
+
+	@Autowired
+	private JobTemplate jobs;
+
+	@Autowired
+	private Reminders reminders;
+
+	@DynamicPropertySource
+	static void useADatabaseOfItsOwn(DynamicPropertyRegistry properties) {
+		database = TestDatabase.installed();
+		properties.add("spring.datasource.url", database::url);
+	}
+
+	@AfterAll
+	static void dropTheDatabase() {
+		database.close();
+	}
+
+	@BeforeEach
+	void startsAfresh() {
+		assertThat(this.queue.all()).isEmpty();
+		assertThat(this.queue.now()).isCloseTo(Instant.now(), within(1, ChronoUnit.MINUTES));
+		this.reminders.calls.clear();
+	}
+
+	@Test
+	void nothingRunsUntilDrainedAndThenOnThisThreadInOrderOfPriorityAndDependency() {
+		long first = this.jobs.enqueue(new Remind("first", 0)).id();
+		this.jobs.enqueueAll(List.of(JobRequest.of(new Remind("child", 0)).dependsOn(first).priority(9),
+				JobRequest.of(new Remind("urgent", 0)).priority(5)));
+		assertThat(Thread.getAllStackTraces().keySet())
+			.noneMatch((thread) -> thread.getName().equals("pgbroker-reminders-1"));
+		assertThat(this.queue).hasEnqueued(new Remind("first", 0)).hasJobIn(JobState.READY, new Remind("urgent", 0));
+		assertThat(this.queue.drain()).isEqualTo(3);
+		String here = " on " + Thread.currentThread().getName();
+		assertThat(this.reminders.calls).containsExactly("urgent" + here, "first" + here, "child" + here);
+		assertThat(database.count("pgbroker.history")).as("in the application's schema").isZero();
+	}
+
+	@Test
+	void timeMovesThroughDelaysRetriesAndCron() {
+		Remind flaky = new Remind("flaky", 2);
+		this.jobs.enqueue(JobRequest.of(flaky).delay(Duration.ofHours(1)));
+		this.queue.advance(Duration.ofMinutes(59));
+		assertThat(this.queue).job(flaky).extracting(Job::attempt).isEqualTo(0);
+		this.queue.advance(Duration.ofMinutes(2));
+		assertThat(this.queue).hasJobIn(JobState.SCHEDULED, flaky).job(flaky).extracting(Job::attempt).isEqualTo(1);
+		this.queue.advance(Duration.ofDays(3).minusMinutes(61));
+		assertThat(this.queue).hasJobIn(JobState.SUCCEEDED, flaky).ofType("nightly").hasSize(3);
+		this.queue.skip(Duration.ofDays(5));
+		assertThat(this.queue.drain()).as("missed firings fire once").isOne();
+	}
+
+	@Test
+	@Transactional
+	void transactionalTestSeesItsJobsButCannotRunThem() {
+		this.jobs.enqueue(new Remind("uncommitted", 0));
+		assertThat(this.queue.payloads(Remind.class)).containsExactly(new Remind("uncommitted", 0));
+		assertThatIllegalStateException().isThrownBy(this.queue::drain).withMessageContaining("Remove @Transactional");
+	}
+
+	@Test
+	void assertionsFailWithWhatWasEnqueued() {
+		this.jobs.enqueue(new Remind("a", 0));
+		assertThatThrownBy(() -> assertThat(this.queue).hasEnqueued(new Remind("b", 0)))
+			.hasMessageContaining("Remind[whom=a");
+		assertThatThrownBy(() -> assertThat(this.queue).hasNotEnqueued(Remind.class))
+			.isInstanceOf(AssertionError.class);
+		assertThatThrownBy(() -> assertThat(this.queue).hasJobIn(JobState.FAILED, new Remind("a", 0)))
+			.hasMessageContaining("READY");
+	}
+
+	@JobType("remind")
+	record Remind(String whom, int failures) {
+	}
+
+	static class Reminders {
+
+		private final List<String> calls = new ArrayList<>();
+
+		@JobHandler(queue = "reminders", backoff = "10m")
+		public void remind(Remind job, JobContext context) {
+			Assert.state(context.attempt() > job.failures(), "Not yet");
+			this.calls.add(job.whom() + " on " + Thread.currentThread().getName());
+		}
+
+		@ScheduledJob(name = "nightly", cron = "0 0 3 * * *", zone = "UTC")
+		public void nightly() {
+		}
+
+	}
+
+}
