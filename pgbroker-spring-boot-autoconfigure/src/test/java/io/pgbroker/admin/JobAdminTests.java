@@ -159,13 +159,13 @@ class JobAdminTests {
 		long unhandled = this.node.enqueue("x");
 		assertReason(unhandled, Kind.NO_HANDLER, "No live node has a handler for 'x'");
 		long child = this.node.enqueue(request("plain").dependsOn(unhandled));
-		assertReason(child, Kind.PARENT, "job " + unhandled + ", which is ready");
+		assertReason(child, Kind.PARENT, "job " + unhandled + " (ready)");
 		assertThat(this.admin.inspect(unhandled).orElseThrow().dependencies()).singleElement()
 			.matches((edge) -> edge.child().id() == child && edge.depth() == 0);
 		assertReason(this.node.enqueue(request("plain").runAt(Instant.parse("2999-01-01T00:00:00Z"))), Kind.NOT_DUE,
 				"2999-01-01 00:00:00 UTC");
 		long first = this.node.awaitState(this.node.enqueue("other"), JobState.RUNNING).id();
-		assertReason(this.node.enqueue("other"), Kind.LIMIT, "job " + first + ", which is running, comes first");
+		assertReason(this.node.enqueue("other"), Kind.LIMIT, "job " + first + " (running) comes first");
 		this.node.awaitState(this.node.enqueue("atomic"), JobState.RUNNING);
 		assertReason(this.node.enqueue("atomic"), Kind.LIMIT, "rateLimit of 1 in 3600 s");
 		this.node.awaitState(this.node.enqueue("plain"), JobState.RUNNING);

@@ -111,7 +111,7 @@ BEGIN
     INTO workers
     FROM pgbroker.node, jsonb_array_elements(node.queues) queue WHERE renewed_at + lease > clock AND queue -> 'types' ? j.type;
     RETURN QUERY
-    SELECT 'PARENT', 'It waits for ' || string_agg('job ' || parent_id || coalesce(', which is ' || lower(pgbroker.state_of(parent_id)), ''), '; ') || '.'
+    SELECT 'PARENT', 'It waits for ' || string_agg('job ' || parent_id || coalesce(' (' || lower(pgbroker.state_of(parent_id)) || ')', ''), ', ') || '.'
     FROM (SELECT parent_id FROM pgbroker.dependency WHERE child_id = waiting AND state = 'WAITING' LIMIT 5) parents HAVING count(*) > 0
     UNION ALL
     SELECT 'NOT_DUE', 'It is not due until ' || to_char(j.run_at AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI:SS') || ' UTC.' WHERE j.run_at > clock
@@ -123,7 +123,7 @@ BEGIN
                               ELSE format('The queue %L is stopped on every node.', workers.queues[1]) END
     WHERE workers.total IS NULL
     UNION ALL
-    SELECT 'LIMIT', format('Its key is ordered, and job %s, which is %s, comes first.', id, lower(pgbroker.state_of(id)))
+    SELECT 'LIMIT', format('Its key is ordered, and job %s (%s) comes first.', id, lower(pgbroker.state_of(id)))
     FROM pgbroker.slot WHERE limits ? 'ordered' AND (type, tenant, key) = (j.type, j.tenant, its_key) AND id <> waiting
       AND pgbroker.state_of(id) NOT IN ('SUCCEEDED', 'CANCELLED')
     UNION ALL
