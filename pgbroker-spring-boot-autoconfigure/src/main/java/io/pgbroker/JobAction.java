@@ -24,7 +24,7 @@ public record JobAction(Kind kind, Duration spread) {
 
 	/**
 	 * Cancel jobs, and erase them with their payloads, results and errors, from history
-	 * too.
+	 * too. An {@code onFailure} job is another job, with its own copy of the payload.
 	 */
 	public static final JobAction DELETE = new JobAction(Kind.DELETE, Duration.ZERO);
 

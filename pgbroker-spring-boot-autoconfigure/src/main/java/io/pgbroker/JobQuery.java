@@ -20,24 +20,26 @@ import org.springframework.util.StringUtils;
  * @param since the earliest time of enqueueing
  * @param until the time before which it was enqueued
  * @param error text in the class or message of its latest error, in any letter case
+ * @param cause the full name of that error's class
  * @param before the id below which to go on, from an earlier page
  */
 public record JobQuery(@Nullable Long id, @Nullable String type, @Nullable JobState state, @Nullable String tenant,
 		@Nullable String key, @Nullable Instant since, @Nullable Instant until, @Nullable String error,
-		@Nullable Long before) {
+		@Nullable String cause, @Nullable Long before) {
 
 	/**
 	 * Every job.
 	 */
-	public static final JobQuery ALL = new JobQuery(null, null, null, null, null, null, null, null, null);
+	public static final JobQuery ALL = new JobQuery(null, null, null, null, null, null, null, null, null, null);
 
 	public JobQuery {
 		type = StringUtils.hasText(type) ? type.strip() : null;
 		tenant = StringUtils.hasText(tenant) ? tenant.strip() : null;
 		key = StringUtils.hasText(key) ? key : null;
 		error = StringUtils.hasText(error) ? error.strip() : null;
+		cause = StringUtils.hasText(cause) ? cause.strip() : null;
 		Assert.isTrue(
-				Stream.of(type, tenant, key, error)
+				Stream.of(type, tenant, key, error, cause)
 					.allMatch((text) -> text == null || (text.length() <= 1_000 && text.indexOf(0) < 0)),
 				"The texts of a query must have up to 1,000 characters, and no NUL.");
 		Assert.isTrue(
@@ -48,47 +50,52 @@ public record JobQuery(@Nullable Long id, @Nullable String type, @Nullable JobSt
 
 	public JobQuery id(long id) {
 		return new JobQuery(id, this.type, this.state, this.tenant, this.key, this.since, this.until, this.error,
-				this.before);
+				this.cause, this.before);
 	}
 
 	public JobQuery type(@Nullable String type) {
 		return new JobQuery(this.id, type, this.state, this.tenant, this.key, this.since, this.until, this.error,
-				this.before);
+				this.cause, this.before);
 	}
 
 	public JobQuery state(@Nullable JobState state) {
 		return new JobQuery(this.id, this.type, state, this.tenant, this.key, this.since, this.until, this.error,
-				this.before);
+				this.cause, this.before);
 	}
 
 	public JobQuery tenant(@Nullable String tenant) {
 		return new JobQuery(this.id, this.type, this.state, tenant, this.key, this.since, this.until, this.error,
-				this.before);
+				this.cause, this.before);
 	}
 
 	public JobQuery key(@Nullable String key) {
 		return new JobQuery(this.id, this.type, this.state, this.tenant, key, this.since, this.until, this.error,
-				this.before);
+				this.cause, this.before);
 	}
 
 	public JobQuery since(@Nullable Instant since) {
 		return new JobQuery(this.id, this.type, this.state, this.tenant, this.key, since, this.until, this.error,
-				this.before);
+				this.cause, this.before);
 	}
 
 	public JobQuery until(@Nullable Instant until) {
 		return new JobQuery(this.id, this.type, this.state, this.tenant, this.key, this.since, until, this.error,
-				this.before);
+				this.cause, this.before);
 	}
 
 	public JobQuery error(@Nullable String error) {
 		return new JobQuery(this.id, this.type, this.state, this.tenant, this.key, this.since, this.until, error,
-				this.before);
+				this.cause, this.before);
+	}
+
+	public JobQuery cause(@Nullable String cause) {
+		return new JobQuery(this.id, this.type, this.state, this.tenant, this.key, this.since, this.until, this.error,
+				cause, this.before);
 	}
 
 	public JobQuery before(long before) {
 		return new JobQuery(this.id, this.type, this.state, this.tenant, this.key, this.since, this.until, this.error,
-				before);
+				this.cause, before);
 	}
 
 }

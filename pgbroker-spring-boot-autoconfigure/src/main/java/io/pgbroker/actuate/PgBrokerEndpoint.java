@@ -10,10 +10,10 @@ import io.pgbroker.JobAdmin;
 import io.pgbroker.JobCounts;
 import io.pgbroker.JobNode;
 import io.pgbroker.JobSchedules;
-import io.pgbroker.JobTenants;
 import io.pgbroker.admin.Commands;
 import io.pgbroker.admin.Parameters;
 import io.pgbroker.admin.QueueTotals;
+import io.pgbroker.enqueue.Tenants;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.boot.actuate.endpoint.Access;
@@ -37,13 +37,13 @@ public class PgBrokerEndpoint {
 
 	private final JobSchedules schedules;
 
-	private final JobTenants tenants;
+	private final Tenants tenants;
 
 	private final Commands commands;
 
 	private final Settings settings;
 
-	public PgBrokerEndpoint(JobAdmin admin, JobSchedules schedules, JobTenants tenants, Commands commands,
+	public PgBrokerEndpoint(JobAdmin admin, JobSchedules schedules, Tenants tenants, Commands commands,
 			Settings settings) {
 		this.admin = admin;
 		this.schedules = schedules;
@@ -66,12 +66,14 @@ public class PgBrokerEndpoint {
 	@ReadOperation
 	public @Nullable Object list(@Selector String subject, @Nullable String type, @Nullable String state,
 			@Nullable String tenant, @Nullable String key, @Nullable String since, @Nullable String until,
-			@Nullable String error, @Nullable String before, @Nullable String after) {
+			@Nullable String error, @Nullable String cause, @Nullable String before, @Nullable String after) {
 		return switch (subject) {
 			case "jobs" -> answer(() -> this.admin.search(
-					parameters(null, type, state, tenant, key, since, until, error, before, null, null).query(),
+					parameters(null, type, state, tenant, key, since, until, error, cause, before, null, null).query(),
 					PAGE_SIZE));
-			case "schedules" -> answer(() -> this.schedules.list(Objects.requireNonNullElse(after, ""), PAGE_SIZE));
+			case "schedules" -> answer(
+					() -> this.commands.asNamedTenant(new Parameters((name) -> name.equals("tenant") ? tenant : null),
+							() -> this.schedules.list(Objects.requireNonNullElse(after, ""), PAGE_SIZE)));
 			default -> null;
 		};
 	}
@@ -85,15 +87,15 @@ public class PgBrokerEndpoint {
 	public @Nullable Object change(SecurityContext security, @Selector String subject, @Selector String item,
 			@Nullable String id, @Nullable String type, @Nullable String state, @Nullable String tenant,
 			@Nullable String key, @Nullable String since, @Nullable String until, @Nullable String error,
-			@Nullable String before, @Nullable String name, @Nullable String spread) {
+			@Nullable String cause, @Nullable String before, @Nullable String name, @Nullable String spread) {
 		Principal user = security.getPrincipal();
 		return answer(() -> this.commands.execute((user != null) ? user.getName() : "anonymous", subject, item,
-				parameters(id, type, state, tenant, key, since, until, error, before, name, spread)));
+				parameters(id, type, state, tenant, key, since, until, error, cause, before, name, spread)));
 	}
 
 	private Parameters parameters(@Nullable String... values) {
-		List<String> names = List.of("id", "type", "state", "tenant", "key", "since", "until", "error", "before",
-				"name", "spread");
+		List<String> names = List.of("id", "type", "state", "tenant", "key", "since", "until", "error", "cause",
+				"before", "name", "spread");
 		Parameters parameters = new Parameters((name) -> names.contains(name) ? values[names.indexOf(name)] : null);
 		Assert.isTrue(this.settings.showData() || parameters.text("error").isEmpty(),
 				"A search by error would reveal its text. Set pgbroker.endpoint.show-data=true.");
@@ -102,6 +104,8 @@ public class PgBrokerEndpoint {
 
 	private @Nullable Object answer(Supplier<Object> work) {
 		try {
+			Assert.state(this.settings.allTenants() || !this.tenants.isUnresolved(),
+					"This request has no tenant. To see all, set pgbroker.endpoint.all-tenants=true.");
 			Object answer = this.settings.allTenants() ? this.tenants.callAsOperator(work) : work.get();
 			return Redaction.of(this.settings.showData()).convertValue(answer, Object.class);
 		}

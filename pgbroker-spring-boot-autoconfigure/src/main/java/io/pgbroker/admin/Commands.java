@@ -3,6 +3,7 @@ package io.pgbroker.admin;
 import java.time.Duration;
 import java.util.UUID;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 import io.pgbroker.JobAction;
 import io.pgbroker.JobAdmin;
@@ -11,6 +12,7 @@ import io.pgbroker.JobGroups;
 import io.pgbroker.JobQuery;
 import io.pgbroker.JobSchedules;
 import io.pgbroker.OutboxAdmin;
+import io.pgbroker.enqueue.Tenants;
 import io.pgbroker.listener.Durations;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -36,7 +38,11 @@ public final class Commands {
 
 	private final @Nullable OutboxAdmin outbox;
 
-	public Commands(JobAdmin admin, JobSchedules schedules, JobGroups groups, @Nullable OutboxAdmin outbox) {
+	private final Tenants tenants;
+
+	public Commands(JobAdmin admin, JobSchedules schedules, JobGroups groups, @Nullable OutboxAdmin outbox,
+			Tenants tenants) {
+		this.tenants = tenants;
 		this.admin = admin;
 		this.schedules = schedules;
 		this.groups = groups;
@@ -49,11 +55,21 @@ public final class Commands {
 	 * @throws IllegalArgumentException if it makes no sense
 	 */
 	public Chunk execute(String user, String subject, String verb, Parameters parameters) {
-		Chunk done = subject.equals("jobs") ? onJobs(verb, parameters)
+		String command = user + ((this.tenants.current() != null) ? " of " + this.tenants.current() : "") + ": " + verb
+				+ " " + subject + " " + parameters;
+		// Before it is done, since a failure may leave part of it done.
+		audit.info(command.replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}]", " "));
+		Supplier<Chunk> work = () -> subject.equals("jobs") ? onJobs(verb, parameters)
 				: new Chunk(onOne(subject + " " + verb, parameters), null);
-		audit.info((user + ": " + verb + " " + subject + " " + parameters + " changed " + done.changed())
-			.replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}]", " "));
-		return done;
+		return subject.equals("schedules") ? asNamedTenant(parameters, work) : work.get();
+	}
+
+	/**
+	 * Schedules are named within a tenant, so someone who sees all has to pick one.
+	 */
+	public <T> T asNamedTenant(Parameters parameters, Supplier<T> work) {
+		String tenant = parameters.text("tenant").orElse(null);
+		return (tenant != null && this.tenants.scope() == null) ? this.tenants.callAs(tenant, work) : work.get();
 	}
 
 	private Chunk onJobs(String verb, Parameters parameters) {
@@ -66,7 +82,7 @@ public final class Commands {
 		};
 		JobQuery rest = parameters.query();
 		Assert.isTrue(!rest.before(0).equals(JobQuery.ALL.before(0)),
-				"Say which jobs: by id, type, state, tenant, key, since, until or error.");
+				"Say which jobs: by id, type, state, tenant, key, since, until, error or cause.");
 		long changed = 0;
 		long start = System.nanoTime();
 		while (rest != null && System.nanoTime() - start < NANOS_PER_REQUEST) {

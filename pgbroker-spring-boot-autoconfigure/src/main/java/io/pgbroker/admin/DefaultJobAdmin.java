@@ -111,16 +111,12 @@ public final class DefaultJobAdmin implements JobAdmin {
 
 	@Override
 	public Chunk applyToChunk(JobAction action, JobQuery query) {
-		boolean retry = action.kind() == JobAction.Kind.RETRY;
-		if (retry && query.state() != null && query.state() != JobState.FAILED) {
-			return new Chunk(0, null);
-		}
 		SearchStore store = new SearchStore(scoped());
-		List<Long> ids = store.search(retry ? query.state(JobState.FAILED) : query, CHUNK);
+		List<Long> ids = store.candidates(action, query, CHUNK);
 		long changed = ids.isEmpty() ? 0 : store.apply(action, ids, query.state());
 		if (changed > 0) {
 			Hints hints = Hints.of(Hints.Event.POLL);
-			if (!retry) {
+			if (action.kind() != JobAction.Kind.RETRY) {
 				hints.add(Hints.Event.RUNNING_JOB_CANCELLED);
 			}
 			this.wakeUps.publish(hints);

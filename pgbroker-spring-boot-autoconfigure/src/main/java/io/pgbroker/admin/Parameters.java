@@ -30,7 +30,7 @@ import org.springframework.util.StringUtils;
 public final class Parameters {
 
 	private static final List<String> KNOWN = List.of("id", "type", "state", "tenant", "key", "since", "until", "error",
-			"before", "name", "spread", "after");
+			"cause", "before", "name", "spread", "after");
 
 	private final Map<String, String> values = new LinkedHashMap<>();
 
@@ -67,7 +67,8 @@ public final class Parameters {
 	public JobQuery query() {
 		return new JobQuery(number("id").orElse(null), this.values.get("type"),
 				text("state").map(Parameters::state).orElse(null), this.values.get("tenant"), this.values.get("key"),
-				time("since"), time("until"), this.values.get("error"), number("before").orElse(null));
+				time("since"), time("until"), this.values.get("error"), this.values.get("cause"),
+				number("before").orElse(null));
 	}
 
 	private static JobState state(String text) {

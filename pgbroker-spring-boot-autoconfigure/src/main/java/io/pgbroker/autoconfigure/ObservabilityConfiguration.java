@@ -8,7 +8,6 @@ import io.micrometer.observation.ObservationRegistry;
 import io.pgbroker.JobAdmin;
 import io.pgbroker.JobListenerContainerRegistry;
 import io.pgbroker.JobSchedules;
-import io.pgbroker.JobTenants;
 import io.pgbroker.actuate.Gauges;
 import io.pgbroker.actuate.MicrometerMeters;
 import io.pgbroker.actuate.PgBrokerEndpoint;
@@ -17,6 +16,7 @@ import io.pgbroker.admin.Commands;
 import io.pgbroker.cluster.Loop;
 import io.pgbroker.cluster.Meters;
 import io.pgbroker.cluster.Node;
+import io.pgbroker.enqueue.Tenants;
 import io.pgbroker.enqueue.Traces;
 import io.pgbroker.store.Database;
 
@@ -101,7 +101,7 @@ final class ObservabilityConfiguration {
 		@Bean
 		@ConditionalOnMissingBean
 		@ConditionalOnAvailableEndpoint
-		PgBrokerEndpoint pgBrokerEndpoint(JobAdmin admin, JobSchedules schedules, JobTenants tenants, Commands commands,
+		PgBrokerEndpoint pgBrokerEndpoint(JobAdmin admin, JobSchedules schedules, Tenants tenants, Commands commands,
 				PgBrokerProperties properties) {
 			return new PgBrokerEndpoint(admin, schedules, tenants, commands, new PgBrokerEndpoint.Settings(
 					properties.endpoint().showData(), properties.endpoint().allTenants()));

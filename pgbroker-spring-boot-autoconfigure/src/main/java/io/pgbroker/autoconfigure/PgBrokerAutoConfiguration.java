@@ -87,7 +87,7 @@ public final class PgBrokerAutoConfiguration {
 	@Bean
 	Tenants jobTenants(ObjectProvider<TenantResolver> resolver, PgBrokerProperties properties) {
 		PgBrokerProperties.Tenancy tenancy = properties.tenancy();
-		return new Tenants(() -> resolver.getIfAvailable(() -> () -> null),
+		return new Tenants(() -> resolver.getIfAvailable(() -> Tenants.NO_RESOLVER),
 				new TenancySettings(tenancy.setting(), tenancy.rls(), tenancy.allowedSettings()));
 	}
 
@@ -137,8 +137,8 @@ public final class PgBrokerAutoConfiguration {
 	@Bean
 	@Lazy
 	Commands pgBrokerCommands(JobAdmin admin, JobSchedules schedules, JobGroups groups,
-			ObjectProvider<OutboxAdmin> outbox) {
-		return new Commands(admin, schedules, groups, outbox.getIfAvailable());
+			ObjectProvider<OutboxAdmin> outbox, Tenants tenants) {
+		return new Commands(admin, schedules, groups, outbox.getIfAvailable(), tenants);
 	}
 
 }

@@ -23,6 +23,11 @@ public final class Activity extends Loop {
 
 	private final Map<String, Outcomes> unrecorded = new ConcurrentHashMap<>();
 
+	/**
+	 * What a failed step leaves for the next.
+	 */
+	private final Map<String, Outcomes> recording = new HashMap<>();
+
 	private volatile boolean asked;
 
 	/**
@@ -36,8 +41,7 @@ public final class Activity extends Loop {
 	}
 
 	public void add(String tenant, boolean succeeded) {
-		this.unrecorded.merge(tenant, new Outcomes(succeeded ? 1 : 0, succeeded ? 0 : 1),
-				(one, other) -> new Outcomes(one.succeeded() + other.succeeded(), one.failed() + other.failed()));
+		this.unrecorded.merge(tenant, new Outcomes(succeeded ? 1 : 0, succeeded ? 0 : 1), Outcomes::plus);
 	}
 
 	public void countSoon() {
@@ -48,15 +52,13 @@ public final class Activity extends Loop {
 	@Override
 	protected Duration step() {
 		if (this.asked) {
-			this.asked = false;
-			Map<String, Outcomes> outcomes = new HashMap<>();
 			this.unrecorded.keySet()
-				.forEach((tenant) -> outcomes.put(tenant, Objects.requireNonNull(this.unrecorded.remove(tenant))));
-			this.store.record(outcomes);
+				.forEach((tenant) -> this.recording.merge(tenant,
+						Objects.requireNonNull(this.unrecorded.remove(tenant)), Outcomes::plus));
+			this.store.record(this.recording);
+			this.recording.clear();
 		}
-		if (this.worker) {
-			this.asked = true;
-		}
+		this.asked = this.worker;
 		// By the wall clock, so that each step has one report of each node.
 		return this.worker ? Duration.ofMillis(STEP_MILLIS - (System.currentTimeMillis() + 20) % STEP_MILLIS + 20)
 				: UNTIL_WOKEN;

@@ -10,7 +10,6 @@ import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
-import io.pgbroker.JobAdmin.Chunk;
 import io.pgbroker.admin.Commands;
 import io.pgbroker.admin.Parameters;
 import io.pgbroker.dashboard.Guard.Visitor;
@@ -24,6 +23,7 @@ import org.springframework.dao.DataAccessException;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.MediaTypeFactory;
+import org.springframework.http.server.RequestPath;
 import org.springframework.web.servlet.function.HandlerFunction;
 import org.springframework.web.servlet.function.RouterFunction;
 import org.springframework.web.servlet.function.RouterFunctions;
@@ -72,7 +72,8 @@ public final class Dashboard {
 					page((request, parameters) -> this.pages.job(Parameters.number("id", request.pathVariable("id")))))
 			.GET(PATH + "/groups", page((request, parameters) -> this.pages.groups(parameters)))
 			.GET(PATH + "/schedules",
-					page((request, parameters) -> asNamedTenant(parameters, () -> this.pages.schedules(parameters))))
+					page((request, parameters) -> this.commands.asNamedTenant(parameters,
+							() -> this.pages.schedules(parameters))))
 			.GET(PATH + "/nodes", page((request, parameters) -> this.pages.nodes()))
 			.GET(PATH + "/outbox", page((request, parameters) -> this.pages.outbox()))
 			.POST(PATH + "/{subject}/{verb}", this::change)
@@ -95,13 +96,8 @@ public final class Dashboard {
 		}
 		Visitor visitor = this.guard.visitor();
 		return guarded(visitor, Permission.WRITE, () -> {
-			Parameters parameters = parameters(request);
-			String subject = request.pathVariable("subject");
-			Supplier<Chunk> command = () -> this.commands.execute(
-					Objects.requireNonNullElse(visitor.name(), "anonymous"), subject, request.pathVariable("verb"),
-					parameters);
-			return json(HttpStatus.OK,
-					subject.equals("schedules") ? asNamedTenant(parameters, command) : command.get());
+			return json(HttpStatus.OK, this.commands.execute(Objects.requireNonNullElse(visitor.name(), "anonymous"),
+					request.pathVariable("subject"), request.pathVariable("verb"), parameters(request)));
 		}, (problem) -> json(problem.status(), problem.model()));
 	}
 
@@ -115,6 +111,11 @@ public final class Dashboard {
 							+ "."));
 		}
 		try {
+			if (!visitor.operator() && this.tenants.isUnresolved()) {
+				return refusal
+					.apply(View.problem(HttpStatus.FORBIDDEN, "This request has no tenant, so it takes the authority "
+							+ this.guard.operatorAuthority() + "."));
+			}
 			return visitor.operator() ? this.tenants.callAsOperator(work) : work.get();
 		}
 		catch (IllegalArgumentException | IllegalStateException ex) {
@@ -127,20 +128,15 @@ public final class Dashboard {
 		}
 	}
 
-	/**
-	 * Schedules are named within a tenant, so someone who sees all has to pick one.
-	 */
-	private <T> T asNamedTenant(Parameters parameters, Supplier<T> work) {
-		String tenant = parameters.text("tenant").orElse(null);
-		return (tenant != null && this.tenants.scope() == null) ? this.tenants.callAs(tenant, work) : work.get();
-	}
-
 	private static Parameters parameters(ServerRequest request) {
 		return new Parameters(request.servletRequest()::getParameter);
 	}
 
 	private ServerResponse render(ServerRequest request, Visitor visitor, View page) {
-		String base = request.requestPath().contextPath().value() + PATH;
+		// With the context's path, and any that the DispatcherServlet is mapped to.
+		RequestPath path = request.requestPath();
+		String base = path.value().substring(0, path.value().length() - path.pathWithinApplication().value().length())
+				+ PATH;
 		HttpHeaders headers = new HttpHeaders();
 		boolean writer = visitor.permission() == Permission.WRITE;
 		Map<String, Object> frame = new HashMap<>(Map.of("base", base, "writer", writer, "user",

@@ -16,6 +16,8 @@ import org.springframework.util.function.SingletonSupplier;
  */
 public final class Tenants implements JobTenants {
 
+	public static final TenantResolver NO_RESOLVER = () -> null;
+
 	private static final String OPERATOR = "";
 
 	private final ThreadLocal<@Nullable String> chosen = new ThreadLocal<>();
@@ -55,6 +57,31 @@ public final class Tenants implements JobTenants {
 	public @Nullable String scope() {
 		String current = current();
 		return (current == null && this.settings.rls() && this.chosen.get() == null) ? "" : current;
+	}
+
+	/**
+	 * Whether the application has tenants, but knows none for this thread, which would
+	 * then see those of all.
+	 */
+	public boolean isUnresolved() {
+		return !NO_RESOLVER.equals(this.resolver.get()) && scope() == null;
+	}
+
+	/**
+	 * Do some work with the application's context cleared, and then restore it.
+	 */
+	public <T> T outsideContext(Supplier<T> work) {
+		TenantResolver resolver = this.resolver.get();
+		String tenant = resolver.currentTenant();
+		resolver.clear();
+		try {
+			return work.get();
+		}
+		finally {
+			if (tenant != null) {
+				resolver.restore(tenant);
+			}
+		}
 	}
 
 	public Sql scoped(Sql sql, @Nullable String scope) {

@@ -95,6 +95,10 @@ public final class CensusStore {
 	 * How many runs succeeded, and how many used an attempt.
 	 */
 	public record Outcomes(long succeeded, long failed) {
+
+		public Outcomes plus(Outcomes other) {
+			return new Outcomes(this.succeeded + other.succeeded, this.failed + other.failed);
+		}
 	}
 
 	private record Row(String type, String state, String cause, long jobs, long newestId, Duration oldest,

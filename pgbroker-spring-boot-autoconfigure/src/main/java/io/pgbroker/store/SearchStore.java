@@ -28,14 +28,32 @@ public final class SearchStore {
 	 * Return their ids, newest first.
 	 */
 	public List<Long> search(JobQuery query, int limit) {
+		return search(query, Objects.toString(query.state(), null), limit);
+	}
+
+	/**
+	 * As {@link #search}, but only for the jobs that the action can change.
+	 */
+	public List<Long> candidates(JobAction action, JobQuery query, int limit) {
+		JobState state = query.state();
+		return switch (action.kind()) {
+			case RETRY -> (state == null || state == JobState.FAILED) ? search(query, "FAILED", limit) : List.of();
+			case CANCEL -> (state == JobState.SUCCEEDED || state == JobState.CANCELLED) ? List.of()
+					: search(query, Objects.toString(state, "LIVE"), limit);
+			case DELETE -> search(query, limit);
+		};
+	}
+
+	private List<Long> search(JobQuery query, @Nullable String state, int limit) {
 		String scope = this.sql.scope();
 		if (scope != null && query.tenant() != null && !scope.equals(query.tenant())) {
 			return List.of();
 		}
-		return this.sql.query("SELECT pgbroker.search(?::bigint, ?, ?, ?, ?, ?::timestamptz, ?::timestamptz, ?, ?, ?)",
-				(row, index) -> row.getLong(1), query.id(), Objects.toString(query.state(), null), query.type(),
+		return this.sql.query(
+				"SELECT pgbroker.search(?::bigint, ?, ?, ?, ?, ?::timestamptz, ?::timestamptz, ?, ?, ?, ?)",
+				(row, index) -> row.getLong(1), query.id(), state, query.type(),
 				(scope != null) ? scope : query.tenant(), query.key(), Objects.toString(query.since(), null),
-				Objects.toString(query.until(), null), query.error(),
+				Objects.toString(query.until(), null), query.error(), query.cause(),
 				Objects.requireNonNullElse(query.before(), Long.MAX_VALUE), limit);
 	}
 

@@ -41,7 +41,7 @@ public final class TestJobs implements AssertProvider<TestJobsAssert> {
 	 * @return how many attempts ran
 	 */
 	public int drain() {
-		return this.queue.drain();
+		return this.transactions.tenants().outsideContext(this.queue::drain);
 	}
 
 	/**
@@ -50,7 +50,7 @@ public final class TestJobs implements AssertProvider<TestJobsAssert> {
 	 * @return how many attempts ran
 	 */
 	public int advance(Duration time) {
-		return this.queue.advance(forward(time));
+		return this.transactions.tenants().outsideContext(() -> this.queue.advance(forward(time)));
 	}
 
 	/**

@@ -1,5 +1,7 @@
 package io.pgbroker.admin;
 
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
@@ -101,6 +103,8 @@ class JobAdminTests {
 		this.admin = this.node.bean(JobAdmin.class);
 		assertThat(this.admin.counts().age()).isNull();
 		await().until(() -> this.admin.counts().total(JobState.READY) == 12_000);
+		assertThat(this.admin.search(JobQuery.ALL.state(JobState.READY), 2).jobs()).extracting(JobSummary::id)
+			.containsExactly(12_000L, 11_999L);
 	}
 
 	@Test
@@ -129,6 +133,27 @@ class JobAdminTests {
 		await().until(() -> this.database.count("pgbroker.history") == 2);
 		merge.commit();
 		assertThat(cancelled).succeedsWithin(Duration.ofSeconds(30)).isEqualTo(3L);
+	}
+
+	@Test
+	void bulkDeleteSparesAJobThatWasRetriedMeanwhileAndOneOfAnotherCause() {
+		start("pgbroker.handlers.plain.max-attempts=1").script((job) -> {
+			throw (job.id() < 3) ? new IOException() : new UncheckedIOException(new IOException("Wrapped"));
+		});
+		Stream.generate(() -> this.node.enqueue("plain"))
+			.limit(3)
+			.forEach((id) -> this.node.awaitState(id, JobState.FAILED));
+		this.node.container().stop();
+		OpenTransaction<Boolean> retry = this.cluster
+			.closeLater(new OpenTransaction<>(this.node, () -> this.node.jobs().retry(1)));
+		CompletableFuture<Long> deleted = CompletableFuture.supplyAsync(
+				() -> this.admin.apply(JobAction.DELETE,
+						JobQuery.ALL.state(JobState.FAILED).cause("java.io.IOException")),
+				(task) -> new Thread(task).start());
+		await().until(() -> this.node.jobs().find(2).isEmpty());
+		retry.commit();
+		assertThat(deleted).succeedsWithin(Duration.ofSeconds(30)).isEqualTo(1L);
+		assertThat(found(JobQuery.ALL)).containsExactly(3L, 1L);
 	}
 
 	@Test

@@ -14,6 +14,7 @@ import io.pgbroker.TenantResolver;
 import io.pgbroker.fixture.TestCluster;
 import io.pgbroker.fixture.TestNode;
 import io.pgbroker.fixture.TestWeb;
+import io.pgbroker.fixture.ThreadTenants;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -98,6 +99,15 @@ class DashboardTests {
 		assertThat(tenant.post("/pgbroker/types/pause", "name=x", tokens(tenant)).statusCode()).isEqualTo(400);
 		assertThat(PAGES.subList(0, 4)).allMatch(
 				(page) -> new TestWeb(node, "operator").get("/pgbroker" + page + "?tenant=b").body().contains("of-b"));
+	}
+
+	@Test
+	void requestThatResolvesToNoTenantIsLetInOnlyForAnOperatorAndLinksKeepTheServletsPath() {
+		TestNode node = start(true, TestWeb.Users.class, ThreadTenants.class).with("spring.mvc.servlet.path=/api")
+			.start();
+		assertThat(new TestWeb(node, "writer").get("/api/pgbroker/jobs").statusCode()).isEqualTo(403);
+		assertThat(new TestWeb(node, "operator").get("/api/pgbroker/jobs").body())
+			.contains("href=\"/shop/api/pgbroker/dashboard.css");
 	}
 
 	private TestCluster.Builder start(boolean security, Class<?>... sources) {

@@ -1,13 +1,18 @@
 -- Finding jobs, acting on many, and saying why one waits.
 
 -- The newest jobs that match. It is planned for each call, so that conditions that are null fall away.
+-- The state LIVE is any but succeeded and cancelled.
 CREATE OR REPLACE FUNCTION pgbroker.search(
     its_id bigint, its_state text, its_type text, its_tenant text, its_key text, since timestamptz, until timestamptz,
-    error text, before bigint, max_jobs integer)
+    error text, its_cause text, before bigint, max_jobs integer)
 RETURNS SETOF bigint
 LANGUAGE plpgsql STABLE SET plan_cache_mode = force_custom_plan SET jit = off SET max_parallel_workers_per_gather = 0 AS $$
 DECLARE
     clock CONSTANT timestamptz := pgbroker.now();
+    -- Neither table is in the order of ids. Few rows are sorted, and many are found by going through job.
+    many_ready CONSTANT boolean := its_state = 'READY' AND EXISTS (
+        SELECT FROM pgbroker.ready WHERE its_type IS NULL OR type = its_type OFFSET 1000);
+    many_scheduled CONSTANT boolean := its_state = 'SCHEDULED' AND EXISTS (SELECT FROM pgbroker.scheduled OFFSET 1000);
 BEGIN
     RETURN QUERY
     WITH matching AS NOT MATERIALIZED (
@@ -20,15 +25,16 @@ BEGIN
         WHERE id < before AND (its_id IS NULL OR id = its_id) AND (its_type IS NULL OR type = its_type)
           AND (its_tenant IS NULL OR tenant = its_tenant) AND (its_key IS NULL OR key = its_key)
           AND (since IS NULL OR enqueued_at >= since) AND (until IS NULL OR enqueued_at < until)
+          AND (its_cause IS NULL OR errors -> -1 ->> 'type' = its_cause)
           AND (error IS NULL OR strpos(lower((errors -> -1 ->> 'type') || ': ' || (errors -> -1 ->> 'message')), lower(error)) > 0)
     )
-    (SELECT id FROM matching WHERE its_state IS NULL ORDER BY id DESC LIMIT max_jobs)
+    (SELECT id FROM matching WHERE its_state IS NULL OR (its_state = 'LIVE' AND live) ORDER BY id DESC LIMIT max_jobs)
     UNION ALL
     (SELECT id FROM matching WHERE its_state IN ('SUCCEEDED', 'CANCELLED') AND NOT live AND cancelled = (its_state = 'CANCELLED')
      ORDER BY id DESC LIMIT max_jobs)
     UNION ALL
     (SELECT id FROM pgbroker.failed JOIN matching USING (id) WHERE its_state = 'FAILED' AND live AND failed.id < before
-     ORDER BY id DESC LIMIT max_jobs)
+       AND (its_cause IS NULL OR cause = its_cause) ORDER BY id DESC LIMIT max_jobs)
     UNION ALL
     (SELECT id FROM pgbroker.blocked JOIN matching USING (id) WHERE its_state = 'BLOCKED' AND live AND blocked.id < before
      ORDER BY id DESC LIMIT max_jobs)
@@ -36,13 +42,21 @@ BEGIN
     (SELECT id FROM pgbroker.held JOIN matching USING (id) WHERE its_state = 'BLOCKED' AND live AND held.id < before
      ORDER BY id DESC LIMIT max_jobs)
     UNION ALL
-    (SELECT j.id FROM matching j JOIN pgbroker.ready r
-         ON (r.type, r.tenant, r.rank, r.run_at, r.id) = (j.type, j.tenant, ~j.priority, j.run_at, j.id)
-     WHERE its_state = 'READY' AND live ORDER BY j.id DESC LIMIT max_jobs)
-    UNION ALL
-    (SELECT id FROM matching JOIN pgbroker.scheduled s USING (run_at, id)
-     WHERE its_state IN ('READY', 'SCHEDULED') AND live AND CASE WHEN its_state = 'READY' THEN s.run_at <= clock ELSE s.run_at > clock END
+    (SELECT id FROM matching j WHERE many_ready AND live AND (
+         SELECT true FROM pgbroker.ready r
+         WHERE (r.type, r.tenant, r.rank, r.run_at, r.id) = (j.type, j.tenant, ~j.priority, j.run_at, j.id))
      ORDER BY id DESC LIMIT max_jobs)
+    UNION ALL
+    (SELECT id FROM matching j WHERE many_scheduled AND live AND j.run_at > clock AND (
+         SELECT true FROM pgbroker.scheduled s WHERE (s.run_at, s.id) = (j.run_at, j.id))
+     ORDER BY id DESC LIMIT max_jobs)
+    UNION ALL
+    (SELECT id FROM (
+         SELECT id FROM pgbroker.ready WHERE its_state = 'READY' AND NOT many_ready AND (its_type IS NULL OR type = its_type)
+         UNION ALL SELECT id FROM pgbroker.scheduled WHERE its_state = 'READY' AND run_at <= clock
+         UNION ALL SELECT id FROM pgbroker.scheduled WHERE its_state = 'SCHEDULED' AND NOT many_scheduled AND run_at > clock
+         ORDER BY id DESC) few
+     WHERE (SELECT true FROM matching WHERE live AND id = few.id) ORDER BY id DESC LIMIT max_jobs)
     UNION ALL
     (SELECT id FROM (SELECT unnest(job_ids) AS id, unnest(tokens) AS token FROM pgbroker.lease) run,
          LATERAL (SELECT FROM matching WHERE live AND (id, token) = (run.id, run.token) LIMIT 1) j
@@ -78,16 +92,26 @@ END $$;
 -- several, it gives up on a lock sooner than a deadlock would abort someone else's transaction.
 CREATE OR REPLACE FUNCTION pgbroker.apply_to(ids bigint[], its_state text, action text, spread interval) RETURNS bigint
 LANGUAGE plpgsql AS $$
+DECLARE
+    job_id bigint;
+    changed bigint := 0;
 BEGIN
     IF cardinality(ids) > 1 THEN
         SET LOCAL lock_timeout = '100ms';
     END IF;
-    RETURN (
-        SELECT count(*) FROM unnest(ids) id
-        WHERE CASE WHEN action = 'RETRY' THEN pgbroker.retry(id, NULL, spread * random()) IS NOT NULL
-                   WHEN its_state IS NOT NULL AND pgbroker.state_of(id) IS DISTINCT FROM its_state THEN false
-                   WHEN action = 'CANCEL' THEN pgbroker.cancel(id) IS NOT NULL
-                   ELSE pgbroker.erase(id) END);
+    FOREACH job_id IN ARRAY ids LOOP
+        IF action <> 'RETRY' AND its_state IS NOT NULL THEN
+            -- The state is read once no retry or outcome can change it any more.
+            PERFORM pgbroker.lock_key_of(job_id, NULL);
+            PERFORM FROM pgbroker.job WHERE id = job_id FOR UPDATE;
+            CONTINUE WHEN pgbroker.state_of(job_id) IS DISTINCT FROM its_state;
+        END IF;
+        changed := changed + (CASE action
+            WHEN 'RETRY' THEN pgbroker.retry(job_id, NULL, spread * random()) IS NOT NULL
+            WHEN 'CANCEL' THEN pgbroker.cancel(job_id) IS NOT NULL
+            ELSE pgbroker.erase(job_id) END)::integer;
+    END LOOP;
+    RETURN changed;
 END $$;
 
 -- Why a job that waits is not running, as a WaitReason.
