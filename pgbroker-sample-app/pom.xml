@@ -106,6 +106,14 @@
 					<scope>compile</scope>
 				</dependency>
 				<dependency>
+					<groupId>org.springframework</groupId>
+					<artifactId>spring-orm</artifactId>
+				</dependency>
+				<dependency>
+					<groupId>org.hibernate.orm</groupId>
+					<artifactId>hibernate-core</artifactId>
+				</dependency>
+				<dependency>
 					<groupId>org.jobrunr</groupId>
 					<artifactId>jobrunr</artifactId>
 					<version>9.0.1</version>

@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 
 import { Logger, makeWorkerUtils, run } from "graphile-worker";
@@ -44,14 +45,15 @@ export class Application {
     return application;
   }
 
-  async enqueue(count, perCall) {
+  async enqueue(count, perCall, padding) {
     const start = process.hrtime.bigint();
     for (let left = count; left > 0; left -= perCall) {
       if (perCall === 1) {
-        await this.#utils.addJob(TYPE, this.#nextPayload());
+        await this.#utils.addJob(TYPE, this.#nextPayload(padding));
       } else {
         const length = Math.min(left, perCall);
-        await this.#utils.addJobs(Array.from({ length }, () => ({ identifier: TYPE, payload: this.#nextPayload() })));
+        const job = () => ({ identifier: TYPE, payload: this.#nextPayload(padding) });
+        await this.#utils.addJobs(Array.from({ length }, job));
       }
     }
     return process.hrtime.bigint() - start;
@@ -76,9 +78,10 @@ export class Application {
     await this.#options.pgPool.end();
   }
 
-  #nextPayload() {
+  #nextPayload(padding = 0) {
     const number = this.#nextNumber++;
-    return { number, customer: 1_000_000 + number, email: `customer${number}@example.com`, template: "receipt" };
+    const template = padding > 0 ? randomBytes((padding / 4) * 3).toString("base64") : "receipt";
+    return { number, customer: 1_000_000 + number, email: `customer${number}@example.com`, template };
   }
 }
 

@@ -10,7 +10,7 @@ const commands = {
   async open({ url, setup }) {
     application = await Application.open(url, setup);
   },
-  enqueue: ({ count, perCall }) => application.enqueue(count, perCall),
+  enqueue: ({ count, perCall, padding }) => application.enqueue(count, perCall, padding),
   send: ({ quietMillis }) => application.send(quietMillis),
   start: () => application.startWorkers(),
   await: ({ count }) => application.tally.await(count),

@@ -7,6 +7,10 @@
 			<pattern>%level %logger{0}: %message%n</pattern>
 		</encoder>
 	</appender>
+	<logger name="kafka" level="error"/>
+	<logger name="org.apache.kafka" level="error"/>
+	<!-- The jobs behind the dashboard's pages have no handlers, on purpose. -->
+	<logger name="io.pgbroker.maintenance.Housekeeper" level="error"/>
 	<root level="warn">
 		<appender-ref ref="console"/>
 	</root>

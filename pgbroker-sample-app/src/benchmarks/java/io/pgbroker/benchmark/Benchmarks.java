@@ -6,6 +6,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 
+import org.slf4j.bridge.SLF4JBridgeHandler;
+
+import org.springframework.boot.logging.LoggingSystem;
+
 /**
  * Runs the benchmarks and prints the report. {@code docs/performance.md} has the options.
  */
@@ -27,6 +31,14 @@ public final class Benchmarks {
 
 	public static void main(String[] args) throws Exception {
 		Options options = Options.fromSystemProperties();
+		// Spring Boot would reset logback-driver.xml for each application in this
+		// process.
+		System.setProperty(LoggingSystem.SYSTEM_PROPERTY, LoggingSystem.NONE);
+		SLF4JBridgeHandler.removeHandlersForRootLogger();
+		SLF4JBridgeHandler.install();
+		if (options.workloads().contains(Workload.POOLED_DRAIN) && options.systems().contains(Contender.PGBROKER)) {
+			PgBouncer.requireInstalled();
+		}
 		try (Server server = new Server(); Hosts hosts = new Hosts(options)) {
 			Benchmarks benchmarks = new Benchmarks(options, server, hosts);
 			for (Workload workload : options.workloads()) {
@@ -38,6 +50,12 @@ public final class Benchmarks {
 
 	private void measure(Workload workload) throws Exception {
 		List<Contender> turns = new ArrayList<>(this.options.contenders(workload));
+		if (workload.runsOnce()) {
+			for (Contender contender : turns) {
+				this.results.add(contender, run(workload, contender, "once", 1));
+			}
+			return;
+		}
 		for (Contender contender : turns) {
 			run(workload, contender, "warm-up", workload.warmUpSize());
 		}
@@ -59,7 +77,7 @@ public final class Benchmarks {
 				.sorted(Map.Entry.comparingByKey())
 				.map((entry) -> entry.getKey().format(entry.getValue()))
 				.collect(Collectors.joining(", "));
-			System.out.printf("%-15s %-8s %-16s %s%n", Options.id(workload), label, contender.title(), summary);
+			System.out.printf("%-16s %-8s %-16s %s%n", Options.id(workload), label, contender.title(), summary);
 			return figures;
 		}
 	}

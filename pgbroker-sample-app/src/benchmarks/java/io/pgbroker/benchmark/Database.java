@@ -1,5 +1,6 @@
 package io.pgbroker.benchmark;
 
+import java.net.URI;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
@@ -46,7 +47,24 @@ final class Database implements AutoCloseable {
 	 */
 	void settle() {
 		this.jdbc.sql("vacuum analyze").update();
+		checkpoint();
+	}
+
+	void checkpoint() {
 		this.jdbc.sql("checkpoint").update();
+	}
+
+	/**
+	 * Take the statistics of pgbroker's tables now, and keep autovacuum from changing
+	 * them.
+	 */
+	void freezeStatistics() {
+		this.jdbc.sql(
+				"select oid::regclass::text from pg_class where relnamespace = 'pgbroker'::regnamespace and relkind = 'r'")
+			.query(String.class)
+			.list()
+			.forEach((table) -> this.jdbc.sql("alter table " + table + " set (autovacuum_enabled = off)").update());
+		settle();
 	}
 
 	void analyze() {
@@ -77,6 +95,25 @@ final class Database implements AutoCloseable {
 
 	long count(String from) {
 		return this.jdbc.sql("select count(*) from " + from).query(Long.class).single();
+	}
+
+	double number(String query) {
+		return this.jdbc.sql(query).query(Double.class).single();
+	}
+
+	int port() {
+		return URI.create(this.url).getPort();
+	}
+
+	String name() {
+		return URI.create(this.url).getPath().substring(1);
+	}
+
+	/**
+	 * Return the URL of this database behind another port of this machine.
+	 */
+	String urlThrough(int port) {
+		return this.url.replace(":" + port() + "/", ":" + port + "/") + "&sslmode=disable";
 	}
 
 	private Connection connect() throws SQLException {

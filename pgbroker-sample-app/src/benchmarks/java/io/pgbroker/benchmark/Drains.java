@@ -10,7 +10,9 @@ import io.pgbroker.benchmark.host.Setup;
  */
 final class Drains {
 
-	private static final int JOBS = 200_000;
+	static final int JOBS = 200_000;
+
+	static final Setup WRITER = new Setup(Setup.Handler.WRITE, 16, 26);
 
 	private Drains() {
 	}
@@ -37,11 +39,18 @@ final class Drains {
 	}
 
 	static Map<Figure, Double> writingRows(Trial trial) throws Exception {
+		return Map.of(Figure.WRITE, writeRate(trial, WRITER));
+	}
+
+	static Map<Figure, Double> writingEntities(Trial trial) throws Exception {
+		return Map.of(Figure.JPA, writeRate(trial, new Setup(Setup.Handler.WRITE_ENTITY, 16, 26)));
+	}
+
+	private static double writeRate(Trial trial, Setup setup) throws Exception {
 		int jobs = trial.scaled(20_000);
-		HostProcess worker = fill(trial, new Setup(Setup.Handler.WRITE, 16, 26), jobs);
-		double rate = trial.drain(worker, jobs);
+		double rate = trial.drain(fill(trial, setup, jobs), jobs);
 		trial.expectRows("business", jobs);
-		return Map.of(Figure.WRITE, rate);
+		return rate;
 	}
 
 	static Map<Figure, Double> countingWal(Trial trial) throws Exception {
@@ -57,7 +66,10 @@ final class Drains {
 	}
 
 	static HostProcess fill(Trial trial, Setup setup, int jobs) throws Exception {
-		HostProcess worker = trial.open(setup);
+		return fill(trial, trial.open(setup), jobs);
+	}
+
+	static HostProcess fill(Trial trial, HostProcess worker, int jobs) throws Exception {
 		worker.enqueue(jobs, Enqueues.PER_CALL);
 		trial.database().settle();
 		return worker;

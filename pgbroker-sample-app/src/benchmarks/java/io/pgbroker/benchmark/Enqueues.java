@@ -2,6 +2,7 @@ package io.pgbroker.benchmark;
 
 import java.util.Map;
 
+import io.pgbroker.benchmark.host.Feature;
 import io.pgbroker.benchmark.host.Setup;
 
 /**
@@ -25,14 +26,22 @@ final class Enqueues {
 	}
 
 	static Map<Figure, Double> inTransactions(Trial trial) throws Exception {
+		return Map.of(Figure.TRANSACTION, transactionRate(trial, Feature.NONE));
+	}
+
+	static Map<Figure, Double> inSql(Trial trial) throws Exception {
+		return Map.of(Figure.SQL_ENQUEUE, transactionRate(trial, Feature.SQL_ENQUEUE));
+	}
+
+	private static double transactionRate(Trial trial, Feature feature) throws Exception {
 		int jobs = trial.scaled(20_000);
 		// Boot's default pool of 10 would keep six of the threads waiting.
-		HostProcess producer = trial.open(new Setup(Setup.Handler.NONE, null, 26));
+		HostProcess producer = trial.open(new Setup(Setup.Handler.NONE, null, 26, feature));
 		trial.database().settle();
 		long nanos = producer.transact(jobs, 16);
 		trial.expectRows("business", jobs);
 		runAll(trial, jobs);
-		return Map.of(Figure.TRANSACTION, Trial.perSecond(jobs, nanos));
+		return Trial.perSecond(jobs, nanos);
 	}
 
 	private static void runAll(Trial trial, int jobs) throws Exception {

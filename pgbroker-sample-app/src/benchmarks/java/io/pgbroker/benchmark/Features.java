@@ -43,6 +43,10 @@ final class Features {
 		return Map.of(Figure.TENANTS, rate);
 	}
 
+	static Map<Figure, Double> types(Trial trial) throws Exception {
+		return Map.of(Figure.TYPES, rate(trial, Feature.TYPES, 100_000));
+	}
+
 	static Map<Figure, Double> chain(Trial trial) throws Exception {
 		return Map.of(Figure.CHAIN, 1e3 / rate(trial, Feature.CHAIN, 1_000));
 	}

@@ -53,7 +53,63 @@ enum Figure {
 
 	PAGE_WITH_MANY(Workload.PAGES, "That page, 5,000,000 jobs stored", "%.2f ms"),
 
-	BATCH_WRITE(Workload.BATCH_WRITE, "Batch handler writes rows", "%,.0f/s");
+	BATCH_WRITE(Workload.BATCH_WRITE, "Batch handler writes rows", "%,.0f/s"),
+
+	TWO_MILLION(Workload.TWO_MILLION, "Drain 2,000,000 jobs on a 256 MB heap", "%,.0f/s"),
+
+	BACKLOG(Workload.BACKLOG, "Drain behind 1,000,000 jobs that cannot run", "%,.0f/s"),
+
+	EMPTY_STATISTICS(Workload.EMPTY_STATISTICS, "Drain with statistics of empty tables", "%,.0f/s"),
+
+	TYPES(Workload.TYPES, "Drain 200 types with mixed priorities", "%,.0f/s"),
+
+	SLEEP_ONE_NODE(Workload.SLEEP_ONE_NODE, "Jobs that sleep 50 ms, one node", "%,.0f/s"),
+
+	IDEAL_ONE_NODE(Workload.SLEEP_ONE_NODE, "Workers / 50 ms, one node", "%,.0f/s"),
+
+	SLEEP_FOUR_NODES(Workload.SLEEP_FOUR_NODES, "Jobs that sleep 50 ms, four nodes", "%,.0f/s"),
+
+	IDEAL_FOUR_NODES(Workload.SLEEP_FOUR_NODES, "Workers / 50 ms, four nodes", "%,.0f/s"),
+
+	PAYLOAD_10_KB(Workload.PAYLOAD_10_KB, "Drain payloads of 10 kB", "%,.0f/s"),
+
+	PAYLOAD_500_KB(Workload.PAYLOAD_500_KB, "Drain payloads of 500 kB", "%,.0f/s"),
+
+	IDLE(Workload.IDLE, "Statements of an idle node with 200 handlers", "%.2f/s"),
+
+	ONE_JOB_WAITING(Workload.ONE_JOB, "One job, from starting the workers to its outcome", "%.1f ms"),
+
+	ONE_JOB_SENT(Workload.ONE_JOB, "One job, from enqueue to its outcome", "%.1f ms"),
+
+	FAST_P50(Workload.FAST_AND_SLOW, "1 ms jobs among 10 s jobs, enqueue to outcome, p50", "%,.0f ms"),
+
+	FAST_LATEST(Workload.FAST_AND_SLOW, "The latest of those 1 ms jobs", "%,.0f ms"),
+
+	LONGEST_IDLE(Workload.FAST_AND_SLOW, "Longest that a node idled while one of the mix waited", "%,.0f ms"),
+
+	SQL_ENQUEUE(Workload.SQL_ENQUEUE, "Business insert plus one enqueue in SQL", "%,.0f tx/s"),
+
+	POOLED_DRAIN(Workload.POOLED_DRAIN, "Drain behind PgBouncer", "%,.0f/s"),
+
+	POOLED_WRITE(Workload.POOLED_WRITE, "Handler writes a row behind PgBouncer", "%,.0f/s"),
+
+	DELAYED_DRAIN(Workload.DELAYED_DRAIN, "Drain with 2 ms of delay", "%,.0f/s"),
+
+	DELAYED_WRITE(Workload.DELAYED_WRITE, "Handler writes a row with 2 ms of delay", "%,.0f/s"),
+
+	FOUR_NODES(Workload.FOUR_NODES, "Drain on four worker JVMs", "%,.0f/s"),
+
+	JPA(Workload.JPA, "Handler writes a row through JPA", "%,.0f/s"),
+
+	FIRST_MINUTE(Workload.SUSTAINED, "Produce and work, first minute", "%,.0f/s"),
+
+	LAST_MINUTE(Workload.SUSTAINED, "Produce and work, tenth minute", "%,.0f/s"),
+
+	LIVE_AT_MIDDLE(Workload.SUSTAINED, "Live tables after five minutes", "%,.1f MB"),
+
+	LIVE_AT_END(Workload.SUSTAINED, "Live tables after ten minutes", "%,.1f MB"),
+
+	HISTORY_KEPT(Workload.SUSTAINED, "Jobs still in history after ten minutes", "%.0f%%");
 
 	private final Workload workload;
 

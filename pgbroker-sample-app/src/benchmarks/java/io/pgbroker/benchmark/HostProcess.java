@@ -49,7 +49,21 @@ final class HostProcess {
 	 * Enqueue jobs from one thread, and return how long it took.
 	 */
 	long enqueue(int count, int perCall) throws IOException {
-		return call("enqueue", Map.of("count", count, "perCall", perCall));
+		return enqueue(count, perCall, 0);
+	}
+
+	/**
+	 * Enqueue jobs whose payloads each carry this many bytes of random text.
+	 */
+	long enqueue(int count, int perCall, int padding) throws IOException {
+		return call("enqueue", Map.of("count", count, "perCall", perCall, "padding", padding));
+	}
+
+	/**
+	 * Enqueue four times this many jobs that cannot run.
+	 */
+	void backlog(int quarter) throws IOException {
+		call("backlog", Map.of("quarter", quarter));
 	}
 
 	/**
@@ -89,6 +103,27 @@ final class HostProcess {
 	 */
 	long elapsed() throws IOException {
 		return call("elapsed", Map.of());
+	}
+
+	/**
+	 * Return how many different jobs have started here.
+	 */
+	long started() throws IOException {
+		return call("started", Map.of());
+	}
+
+	/**
+	 * Return how many handlers are asleep now.
+	 */
+	long sleeping() throws IOException {
+		return call("sleeping", Map.of());
+	}
+
+	/**
+	 * Return how many workers pgbroker has here.
+	 */
+	long workers() throws IOException {
+		return call("workers", Map.of());
 	}
 
 	void closeApplication() throws IOException {

@@ -9,6 +9,8 @@ import java.util.List;
 import java.util.Map;
 
 import io.pgbroker.benchmark.host.Host;
+import io.pgbroker.benchmark.host.PgBrokerAdapter;
+import org.jspecify.annotations.Nullable;
 
 import org.springframework.util.Assert;
 
@@ -21,6 +23,8 @@ final class Hosts implements AutoCloseable {
 	private final Options options;
 
 	private final Map<Contender, List<HostProcess>> processes = new EnumMap<>(Contender.class);
+
+	private @Nullable HostProcess smallHeap;
 
 	Hosts(Options options) {
 		this.options = options;
@@ -35,10 +39,23 @@ final class Hosts implements AutoCloseable {
 		return started.get(index);
 	}
 
-	private List<String> java(Class<?> adapter) {
+	/**
+	 * Return a process of pgbroker's that has a heap of 256 MB, and ends if that runs
+	 * out.
+	 */
+	HostProcess withSmallHeap() throws IOException {
+		if (this.smallHeap == null) {
+			this.smallHeap = new HostProcess(Contender.PGBROKER.title(),
+					java(PgBrokerAdapter.class, "-Xmx256m", "-XX:+ExitOnOutOfMemoryError"));
+		}
+		return this.smallHeap;
+	}
+
+	private List<String> java(Class<?> adapter, String... jvmArgs) {
 		List<String> command = new ArrayList<>();
 		command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
 		command.addAll(this.options.jvmArgs());
+		command.addAll(List.of(jvmArgs));
 		command.addAll(List.of("-cp", System.getProperty("java.class.path"), Host.class.getName(), adapter.getName()));
 		return command;
 	}
@@ -55,6 +72,9 @@ final class Hosts implements AutoCloseable {
 
 	@Override
 	public void close() throws IOException, InterruptedException {
+		if (this.smallHeap != null) {
+			this.smallHeap.exit();
+		}
 		for (List<HostProcess> started : this.processes.values()) {
 			for (HostProcess process : started) {
 				process.exit();

@@ -61,7 +61,7 @@ final class Operations {
 					"server.port=0", "server.address=127.0.0.1", "pgbroker.worker.auto-startup=false",
 					"pgbroker.dashboard.enabled=true", "pgbroker.dashboard.anonymous=read",
 					"management.endpoints.web.exposure.include=health,metrics",
-					"management.endpoint.health.show-details=always", "logging.level.io.pgbroker=error")
+					"management.endpoint.health.show-details=always")
 			.run()) {
 			Map<String, Double> few = fillAndTime(trial, application, 5_000, 5_000);
 			int many = Math.max(trial.scaled(5_000_000) / 10, 1_000) * 10;

@@ -31,7 +31,7 @@ record Options(Set<Row> rows, Set<Contender> systems, int rounds, double scale, 
 	 * Return the workloads that the chosen rows need, in the order in which they run.
 	 */
 	List<Workload> workloads() {
-		return this.rows.stream().flatMap(Row::figures).map(Figure::workload).distinct().sorted().toList();
+		return this.rows.stream().flatMap(Row::workloads).distinct().sorted().toList();
 	}
 
 	List<Contender> contenders(Workload workload) {

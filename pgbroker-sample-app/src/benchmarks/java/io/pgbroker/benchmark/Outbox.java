@@ -53,8 +53,7 @@ final class Outbox {
 		try (ConfigurableApplicationContext application = new SpringApplicationBuilder(Application.class)
 			.web(WebApplicationType.NONE)
 			.properties("spring.config.name=benchmark", "spring.datasource.url=jdbc:" + trial.database().url(),
-					"pgbroker.outbox.enabled=true", "spring.kafka.bootstrap-servers=" + broker.getBrokersAsString(),
-					"logging.level.org.apache.kafka=error", "logging.level.kafka=error")
+					"pgbroker.outbox.enabled=true", "spring.kafka.bootstrap-servers=" + broker.getBrokersAsString())
 			.run()) {
 			List<ProducerRecord<String, String>> records = new ArrayList<>();
 			double relayed = relayed(trial, application, count, records);

@@ -32,6 +32,21 @@ final class Pickups {
 		return Map.of(Figure.REMOTE_PICKUP_P50, pickups.median(), Figure.REMOTE_PICKUP_P99, pickups.percentile(99));
 	}
 
+	/**
+	 * Time an application's first job, which waits for the workers, and after a quiet
+	 * second its next. These two are timed to their outcomes.
+	 */
+	static Map<Figure, Double> oneJob(Trial trial) throws Exception {
+		HostProcess both = Drains.fill(trial, Setup.WORKER, 1);
+		long start = System.nanoTime();
+		both.start();
+		long waiting = trial.awaitOutcomes(both, 1) - start;
+		Thread.sleep(1_000);
+		long sent = both.send(0);
+		return Map.of(Figure.ONE_JOB_WAITING, waiting / 1e6, Figure.ONE_JOB_SENT,
+				(trial.awaitOutcomes(both, 2) - sent) / 1e6);
+	}
+
 	private static Samples primeAndSample(Trial trial, HostProcess producer, HostProcess worker) throws Exception {
 		// The samples alone are too few for a JIT compiler to warm up on.
 		int burst = trial.scaled(2_000);

@@ -47,12 +47,18 @@ record Report(Options options, Results results) {
 
 	private List<String> ratio(Target target) {
 		Optional<Double> ratio = this.results.ratio(target);
-		return List.of(target.figure().title(),
-				(target.baseSystem() == Contender.PGBROKER) ? "its own: " + target.baseFigure().title()
-						: target.baseSystem().title(),
+		return List.of(target.figure().title(), baseline(target),
 				ratio.map((value) -> String.format(Locale.ROOT, "%.2f", value)).orElse(""),
 				Options.id(target.bound()).replace('-', ' ') + " " + plain(target.limit()),
 				ratio.map((value) -> target.isMetBy(value) ? "yes" : "no").orElse("not measured"));
+	}
+
+	private static String baseline(Target target) {
+		Figure base = target.baseFigure();
+		if (base == null) {
+			return "a fixed limit";
+		}
+		return (target.baseSystem() == Contender.PGBROKER) ? "its own: " + base.title() : target.baseSystem().title();
 	}
 
 	private static String plain(double number) {

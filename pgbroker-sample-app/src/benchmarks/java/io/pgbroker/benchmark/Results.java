@@ -24,8 +24,9 @@ final class Results {
 	 * Return the ratio that a target bounds, if both of its sides were measured.
 	 */
 	Optional<Double> ratio(Target target) {
-		return median(target.figure(), Contender.PGBROKER)
-			.flatMap((own) -> median(target.baseFigure(), target.baseSystem()).map((base) -> own / base));
+		Figure baseFigure = target.baseFigure();
+		Optional<Double> baseline = (baseFigure != null) ? median(baseFigure, target.baseSystem()) : Optional.of(1.0);
+		return median(target.figure(), Contender.PGBROKER).flatMap((own) -> baseline.map((base) -> own / base));
 	}
 
 	private record Key(Figure figure, Contender contender) {

@@ -8,7 +8,9 @@ import static io.pgbroker.benchmark.Contender.GRAPHILE;
 import static io.pgbroker.benchmark.Contender.PLAIN;
 import static io.pgbroker.benchmark.Target.Bound.AT_LEAST;
 import static io.pgbroker.benchmark.Target.Bound.AT_MOST;
+import static io.pgbroker.benchmark.Target.Bound.OVER;
 import static io.pgbroker.benchmark.Target.Bound.UNDER;
+import static io.pgbroker.benchmark.Target.absolute;
 import static io.pgbroker.benchmark.Target.own;
 import static io.pgbroker.benchmark.Target.peer;
 
@@ -58,20 +60,54 @@ enum Row {
 
 	PAGES(own(Figure.PAGE_WITH_MANY, AT_MOST, 3, Figure.PAGE_WITH_FEW)),
 
-	BATCH_WRITE(own(Figure.BATCH_WRITE, AT_LEAST, 5, Figure.WRITE));
+	BATCH_WRITE(own(Figure.BATCH_WRITE, AT_LEAST, 5, Figure.WRITE)),
+
+	TWO_MILLION(own(Figure.TWO_MILLION, AT_LEAST, 0.9, Figure.DRAIN)),
+
+	BACKLOG(own(Figure.BACKLOG, AT_LEAST, 0.9, Figure.DRAIN)),
+
+	EMPTY_STATISTICS(own(Figure.EMPTY_STATISTICS, AT_LEAST, 0.9, Figure.DRAIN)),
+
+	TYPES(own(Figure.TYPES, AT_LEAST, 0.7, Figure.DRAIN)),
+
+	SLEEP(own(Figure.SLEEP_ONE_NODE, AT_LEAST, 0.95, Figure.IDEAL_ONE_NODE),
+			own(Figure.SLEEP_FOUR_NODES, AT_LEAST, 0.95, Figure.IDEAL_FOUR_NODES)),
+
+	PAYLOADS(peer(Figure.PAYLOAD_10_KB, OVER, 1, GRAPHILE), peer(Figure.PAYLOAD_10_KB, OVER, 1, DB_SCHEDULER),
+			peer(Figure.PAYLOAD_500_KB, OVER, 1, GRAPHILE), peer(Figure.PAYLOAD_500_KB, OVER, 1, DB_SCHEDULER)),
+
+	IDLE(absolute(Figure.IDLE, AT_MOST, 5)),
+
+	MIXES(List.of(Workload.DRAIN, Workload.TRANSACTION, Workload.WRITE, Workload.ONE_JOB, Workload.FAST_AND_SLOW,
+			Workload.SQL_ENQUEUE, Workload.POOLED_DRAIN, Workload.POOLED_WRITE, Workload.DELAYED_DRAIN,
+			Workload.DELAYED_WRITE, Workload.FOUR_NODES, Workload.JPA)),
+
+	SUSTAINED(own(Figure.LAST_MINUTE, AT_LEAST, 0.9, Figure.FIRST_MINUTE),
+			own(Figure.LIVE_AT_END, AT_MOST, 1.1, Figure.LIVE_AT_MIDDLE));
 
 	private final List<Target> targets;
 
+	private final List<Workload> workloads;
+
 	Row(Target... targets) {
 		this.targets = List.of(targets);
+		this.workloads = this.targets.stream().flatMap(Target::figures).map(Figure::workload).toList();
+	}
+
+	/**
+	 * A row that only reports figures.
+	 */
+	Row(List<Workload> workloads) {
+		this.targets = List.of();
+		this.workloads = workloads;
 	}
 
 	List<Target> targets() {
 		return this.targets;
 	}
 
-	Stream<Figure> figures() {
-		return this.targets.stream().flatMap((target) -> Stream.of(target.figure(), target.baseFigure()));
+	Stream<Workload> workloads() {
+		return this.workloads.stream();
 	}
 
 }

@@ -54,8 +54,22 @@ final class Trial implements AutoCloseable {
 	 * of its own.
 	 */
 	HostProcess open(Setup setup) throws IOException, InterruptedException {
-		HostProcess host = this.hosts.get(this.contender, this.open.size());
-		host.openApplication(this.database.url(), setup);
+		return open(setup, this.database.url());
+	}
+
+	/**
+	 * Open an application that reaches the database through another URL.
+	 */
+	HostProcess open(Setup setup, String url) throws IOException, InterruptedException {
+		return open(this.hosts.get(this.contender, this.open.size()), setup, url);
+	}
+
+	HostProcess openWithSmallHeap(Setup setup) throws IOException {
+		return open(this.hosts.withSmallHeap(), setup, this.database.url());
+	}
+
+	private HostProcess open(HostProcess host, Setup setup, String url) throws IOException {
+		host.openApplication(url, setup);
 		this.open.add(host);
 		return host;
 	}
@@ -66,8 +80,16 @@ final class Trial implements AutoCloseable {
 	 * @return the jobs per second
 	 */
 	double drain(HostProcess worker, int jobs) throws IOException, InterruptedException {
+		return drain(worker, jobs, this.contender.unfinishedJobs());
+	}
+
+	/**
+	 * Drain until {@code from unfinished} selects nothing, where other jobs stay behind.
+	 */
+	double drain(HostProcess worker, int jobs, String unfinished) throws IOException, InterruptedException {
 		worker.start();
-		long end = awaitOutcomes(worker, jobs);
+		worker.await(jobs);
+		long end = awaitNone(unfinished);
 		long sinceEnd = System.nanoTime() - end;
 		return perSecond(jobs, worker.elapsed() - sinceEnd);
 	}
@@ -78,9 +100,47 @@ final class Trial implements AutoCloseable {
 	 */
 	long awaitOutcomes(HostProcess worker, int jobs) throws IOException, InterruptedException {
 		worker.await(jobs);
+		return awaitNone(this.contender.unfinishedJobs());
+	}
+
+	/**
+	 * As {@link #awaitOutcomes(HostProcess, int)}, for jobs that pgbroker's nodes share.
+	 */
+	long awaitOutcomes(List<HostProcess> nodes, int jobs) throws IOException, InterruptedException {
+		awaitStarts(nodes, jobs);
+		long end = awaitNone(this.contender.unfinishedJobs());
+		expectRows("pgbroker.history where not cancelled", jobs);
+		return end;
+	}
+
+	/**
+	 * Wait until the nodes together have started this many jobs, in any order, or fail.
+	 */
+	void awaitStarts(List<HostProcess> nodes, int jobs) throws IOException, InterruptedException {
+		long before = 0;
+		long progressed = System.nanoTime();
+		while (true) {
+			long started = 0;
+			for (HostProcess node : nodes) {
+				started += node.started();
+			}
+			if (started >= jobs) {
+				return;
+			}
+			if (started > before) {
+				before = started;
+				progressed = System.nanoTime();
+			}
+			Assert.state(System.nanoTime() - progressed < OUTCOME_TIMEOUT,
+					"Only " + started + " of " + jobs + " jobs ran");
+			Thread.sleep(10);
+		}
+	}
+
+	private long awaitNone(String unfinished) throws InterruptedException {
 		long first = System.nanoTime();
 		long asked = first;
-		while (this.database.hasRows(this.contender.unfinishedJobs())) {
+		while (this.database.hasRows(unfinished)) {
 			Assert.state(asked - first < OUTCOME_TIMEOUT,
 					() -> this.contender.title() + " ran every job but did not record every outcome");
 			Thread.sleep(2);

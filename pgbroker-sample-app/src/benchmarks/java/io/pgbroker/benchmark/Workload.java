@@ -53,13 +53,58 @@ enum Workload {
 
 	PAGES(Operations::pages, 0.02, PGBROKER),
 
-	BATCH_WRITE(Features::batchesWritingRows, 0.5, PGBROKER);
+	BATCH_WRITE(Features::batchesWritingRows, 0.5, PGBROKER),
+
+	TWO_MILLION(Strains::twoMillion),
+
+	BACKLOG(Strains::behindBacklog, 0.05, PGBROKER),
+
+	EMPTY_STATISTICS(Strains::emptyStatistics, 0.1, PGBROKER),
+
+	TYPES(Features::types, 0.25, PGBROKER),
+
+	SLEEP_ONE_NODE(Nodes::sleepingOnOne, 0.1, PGBROKER),
+
+	SLEEP_FOUR_NODES(Nodes::sleepingOnFour, 0.25, PGBROKER),
+
+	PAYLOAD_10_KB(Payloads::tenKilobytes, 0.5, PGBROKER, GRAPHILE, DB_SCHEDULER),
+
+	PAYLOAD_500_KB(Payloads::halfMegabyte, 0.1, PGBROKER, GRAPHILE, DB_SCHEDULER),
+
+	IDLE(Idle::statements),
+
+	ONE_JOB(Pickups::oneJob),
+
+	FAST_AND_SLOW(FastAndSlow::inOneQueue),
+
+	SQL_ENQUEUE(Enqueues::inSql),
+
+	POOLED_DRAIN(Detours::pooledDrain),
+
+	POOLED_WRITE(Detours::pooledWrite),
+
+	DELAYED_DRAIN(Detours::delayedDrain),
+
+	DELAYED_WRITE(Detours::delayedWrite),
+
+	FOUR_NODES(Nodes::drainOnFour),
+
+	JPA(Drains::writingEntities),
+
+	SUSTAINED(Sustained::tenMinutes);
 
 	private final Steps steps;
 
 	private final double warmUpSize;
 
 	private final List<Contender> contenders;
+
+	/**
+	 * A workload that pgbroker alone runs, once and with no warm-up.
+	 */
+	Workload(Steps steps) {
+		this(steps, 0, PGBROKER);
+	}
 
 	Workload(Steps steps, double warmUpSize, Contender... contenders) {
 		this.steps = steps;
@@ -73,6 +118,10 @@ enum Workload {
 	 */
 	double warmUpSize() {
 		return this.warmUpSize;
+	}
+
+	boolean runsOnce() {
+		return this.warmUpSize == 0;
 	}
 
 	List<Contender> contenders() {

@@ -20,6 +20,7 @@ import io.pgbroker.ScheduleRequest;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.support.GenericApplicationContext;
 import org.springframework.transaction.support.TransactionTemplate;
 
 /**
@@ -42,6 +43,7 @@ final class Application implements AutoCloseable {
 		this.context = new SpringApplicationBuilder(adapter, Work.class, Tally.class).web(WebApplicationType.NONE)
 			.properties(properties)
 			.initializers((context) -> context.getBeanFactory().registerSingleton("setup", setup))
+			.initializers((context) -> NumberedHandlers.register((GenericApplicationContext) context, setup.feature()))
 			.run();
 		this.adapter = this.context.getBean(Adapter.class);
 	}
@@ -50,15 +52,16 @@ final class Application implements AutoCloseable {
 	 * Enqueue jobs from one thread.
 	 * @return how long it took
 	 */
-	long enqueue(int count, int perCall) throws Exception {
+	long enqueue(int count, int perCall, int padding) throws Exception {
 		long start = System.nanoTime();
 		for (int left = count; left > 0; left -= perCall) {
 			if (perCall == 1) {
-				this.adapter.enqueue(nextPayload());
+				this.adapter.enqueue(nextPayload().padded(padding));
 			}
 			else {
-				this.adapter
-					.enqueueAll(IntStream.range(0, Math.min(left, perCall)).mapToObj((i) -> nextPayload()).toList());
+				this.adapter.enqueueAll(IntStream.range(0, Math.min(left, perCall))
+					.mapToObj((i) -> nextPayload().padded(padding))
+					.toList());
 			}
 		}
 		return System.nanoTime() - start;
@@ -131,6 +134,10 @@ final class Application implements AutoCloseable {
 
 	void startWorkers() throws Exception {
 		this.adapter.startWorkers();
+	}
+
+	<T> T bean(Class<T> type) {
+		return this.context.getBean(type);
 	}
 
 	Tally tally() {

@@ -5,7 +5,8 @@ package io.pgbroker.benchmark.host;
  */
 public enum Feature {
 
-	NONE, UNIQUE_KEYS, GROUP, FAIL_ONCE, ORDERED_KEYS, CLUSTER_LIMIT, CHAIN, TENANTS;
+	NONE, UNIQUE_KEYS, GROUP, FAIL_ONCE, ORDERED_KEYS, CLUSTER_LIMIT, CHAIN, TENANTS, TYPES, BACKLOG, PRUNING,
+	SLOW_JOBS, SQL_ENQUEUE;
 
 	/**
 	 * A role that is no superuser, so that row-level security binds it.

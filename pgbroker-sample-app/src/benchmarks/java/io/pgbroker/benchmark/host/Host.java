@@ -54,7 +54,12 @@ public final class Host {
 		}
 		Application open = Objects.requireNonNull(this.application, "No application is open");
 		return switch (name) {
-			case "enqueue" -> open.enqueue(number(command, "count"), number(command, "perCall"));
+			case "enqueue" ->
+				open.enqueue(number(command, "count"), number(command, "perCall"), number(command, "padding"));
+			case "backlog" -> {
+				open.bean(Backlog.class).enqueue(number(command, "quarter"));
+				yield 0;
+			}
 			case "transact" -> open.transact(number(command, "count"), number(command, "threads"));
 			case "send" -> open.send(number(command, "quietMillis"));
 			case "schedule" -> {
@@ -67,6 +72,9 @@ public final class Host {
 			}
 			case "await" -> open.tally().await(number(command, "count"));
 			case "elapsed" -> open.tally().sinceFirstStart();
+			case "started" -> open.tally().started();
+			case "sleeping" -> open.bean(Work.class).sleeping();
+			case "workers" -> open.bean(PgBrokerAdapter.class).workers();
 			case "close" -> {
 				open.close();
 				this.application = null;

@@ -1,5 +1,8 @@
 package io.pgbroker.benchmark.host;
 
+import java.util.Base64;
+import java.util.concurrent.ThreadLocalRandom;
+
 import io.pgbroker.JobType;
 
 /**
@@ -17,6 +20,19 @@ public record Payload(int number, long customer, String email, String template) 
 
 	public static Payload of(int number) {
 		return new Payload(number, 1_000_000L + number, "customer" + number + "@example.com", "receipt");
+	}
+
+	/**
+	 * Return this payload with more bytes, of random text that PostgreSQL cannot
+	 * compress.
+	 */
+	Payload padded(int bytes) {
+		if (bytes == 0) {
+			return this;
+		}
+		byte[] random = new byte[bytes / 4 * 3];
+		ThreadLocalRandom.current().nextBytes(random);
+		return new Payload(this.number, this.customer, this.email, Base64.getEncoder().encodeToString(random));
 	}
 
 }

@@ -6,6 +6,7 @@ import java.util.Map;
 
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.pgbroker.JobAdmin;
 import io.pgbroker.JobContext;
 import io.pgbroker.JobGroups;
 import io.pgbroker.JobHandler;
@@ -13,11 +14,14 @@ import io.pgbroker.JobListenerContainer;
 import io.pgbroker.JobListenerContainerRegistry;
 import io.pgbroker.JobRequest;
 import io.pgbroker.JobTemplate;
+import tools.jackson.databind.json.JsonMapper;
 
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
+import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.transaction.annotation.Transactional;
 
 /**
@@ -25,15 +29,20 @@ import org.springframework.transaction.annotation.Transactional;
  */
 @Configuration(proxyBeanMethods = false)
 @EnableAutoConfiguration
+@Import({ SleepingHandlers.class, JpaConfiguration.class })
 public class PgBrokerAdapter implements Adapter {
 
-	private static final String HANDLER = "benchmark.handler";
+	static final String HANDLER = "benchmark.handler";
+
+	private static final int PRIORITIES = 10;
 
 	private final JobTemplate jobs;
 
 	private final JobListenerContainerRegistry registry;
 
 	private final JobGroups groups;
+
+	private final JdbcTemplate jdbc;
 
 	private final Feature feature;
 
@@ -42,7 +51,9 @@ public class PgBrokerAdapter implements Adapter {
 	 */
 	private long linked;
 
-	PgBrokerAdapter(JobTemplate jobs, JobListenerContainerRegistry registry, JobGroups groups, Setup setup) {
+	PgBrokerAdapter(JobTemplate jobs, JobListenerContainerRegistry registry, JobGroups groups, JdbcTemplate jdbc,
+			Setup setup) {
+		this.jdbc = jdbc;
 		this.groups = groups;
 		this.feature = setup.feature();
 		this.jobs = jobs;
@@ -64,6 +75,8 @@ public class PgBrokerAdapter implements Adapter {
 		switch (setup.feature()) {
 			case ORDERED_KEYS -> properties.put(handler + ".ordered", true);
 			case CLUSTER_LIMIT -> properties.put(handler + ".max-concurrency", 100);
+			case PRUNING -> properties.put("pgbroker.retention", "1m");
+			case BACKLOG -> properties.put("logging.level.io.pgbroker.maintenance.Housekeeper", "error");
 			case TENANTS -> {
 				properties.put("pgbroker.tenancy.rls", true);
 				properties.put("spring.datasource.hikari.connection-init-sql", "SET ROLE " + Feature.BOUND_ROLE);
@@ -101,6 +114,11 @@ public class PgBrokerAdapter implements Adapter {
 		return new BatchHandler(work);
 	}
 
+	@Bean
+	static Backlog backlog(JobTemplate jobs, JobAdmin admin) {
+		return new Backlog(jobs, admin);
+	}
+
 	@Override
 	public void enqueueAll(List<Payload> payloads) {
 		if (this.feature == Feature.CHAIN) {
@@ -123,13 +141,27 @@ public class PgBrokerAdapter implements Adapter {
 			case ORDERED_KEYS -> request.key("customer" + payload.number() % 1_000);
 			case TENANTS -> request.tenant("tenant" + payload.number() % 1_000);
 			case GROUP -> request.group(this.linked);
+			case TYPES -> JobRequest.of(NumberedHandlers.type(payload.number() % NumberedHandlers.COUNT), payload)
+				.priority(payload.number() / NumberedHandlers.COUNT % PRIORITIES);
+			case SLOW_JOBS ->
+				SleepingHandlers.isSlow(payload) ? JobRequest.of(SleepingHandlers.SLOW_TYPE, payload) : request;
 			default -> request;
 		};
 	}
 
 	@Override
 	public void enqueue(Payload payload) {
-		this.jobs.enqueue(payload);
+		if (this.feature == Feature.SQL_ENQUEUE) {
+			this.jdbc.queryForObject("select pgbroker.enqueue(?, ?::json)", Long.class, Payload.TYPE,
+					JsonMapper.shared().writeValueAsString(payload));
+		}
+		else {
+			this.jobs.enqueue(payload);
+		}
+	}
+
+	int workers() {
+		return this.registry.getContainers().stream().mapToInt(JobListenerContainer::getConcurrency).sum();
 	}
 
 	@Override

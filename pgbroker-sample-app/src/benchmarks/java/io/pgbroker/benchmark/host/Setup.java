@@ -52,7 +52,22 @@ public record Setup(Handler handler, @Nullable Integer workers, @Nullable Intege
 		/**
 		 * It is given a batch, and inserts its rows with one JDBC batch.
 		 */
-		WRITE_BATCH
+		WRITE_BATCH,
+
+		/**
+		 * It inserts its row through JPA.
+		 */
+		WRITE_ENTITY,
+
+		/**
+		 * It sleeps 50 ms.
+		 */
+		SLEEP,
+
+		/**
+		 * There are two in one queue, which sleep 1 ms and 10 s.
+		 */
+		FAST_AND_SLOW
 
 	}
 

@@ -55,6 +55,10 @@ final class Tally {
 		return this.latestStart;
 	}
 
+	synchronized int started() {
+		return this.distinct;
+	}
+
 	synchronized long sinceFirstStart() {
 		return System.nanoTime() - this.firstStart;
 	}

@@ -1,6 +1,7 @@
 package io.pgbroker.benchmark.host;
 
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 
 import org.springframework.jdbc.core.JdbcTemplate;
 
@@ -17,6 +18,8 @@ final class Work {
 
 	private final boolean writes;
 
+	private final AtomicInteger sleeping = new AtomicInteger();
+
 	Work(JdbcTemplate jdbc, Tally tally, Setup setup) {
 		this.jdbc = jdbc;
 		this.tally = tally;
@@ -28,6 +31,21 @@ final class Work {
 		if (this.writes) {
 			insertRow(payload);
 		}
+	}
+
+	void sleep(Payload payload, int millis) throws InterruptedException {
+		this.tally.record(payload);
+		this.sleeping.incrementAndGet();
+		try {
+			Thread.sleep(millis);
+		}
+		finally {
+			this.sleeping.decrementAndGet();
+		}
+	}
+
+	int sleeping() {
+		return this.sleeping.get();
 	}
 
 	void handleAll(List<Payload> payloads) {
