@@ -36,6 +36,9 @@
 		<error-prone.options>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</error-prone.options>
 		<!-- Only the sample has something to run, so "mvn spring-boot:run" works from the top. -->
 		<spring-boot.run.skip>true</spring-boot.run.skip>
+		<!-- Only the library and the starter are published. -->
+		<maven.install.skip>true</maven.install.skip>
+		<maven.deploy.skip>true</maven.deploy.skip>
 	</properties>
 
 	<dependencyManagement>
@@ -86,12 +89,35 @@
 		<pluginManagement>
 			<plugins>
 				<plugin>
+					<artifactId>maven-deploy-plugin</artifactId>
+					<version>3.1.4</version>
+				</plugin>
+				<plugin>
+					<artifactId>maven-install-plugin</artifactId>
+					<version>3.1.4</version>
+				</plugin>
+				<plugin>
 					<artifactId>maven-jar-plugin</artifactId>
 					<version>3.5.1</version>
 				</plugin>
 				<plugin>
 					<artifactId>maven-resources-plugin</artifactId>
 					<version>3.3.1</version>
+				</plugin>
+				<plugin>
+					<artifactId>maven-source-plugin</artifactId>
+					<version>3.3.1</version>
+					<executions>
+						<execution>
+							<goals>
+								<goal>jar-no-fork</goal>
+							</goals>
+							<configuration>
+								<!-- Repositories ask for one even from the starter, which has no code. -->
+								<forceCreation>true</forceCreation>
+							</configuration>
+						</execution>
+					</executions>
 				</plugin>
 				<plugin>
 					<artifactId>maven-surefire-plugin</artifactId>
@@ -107,6 +133,25 @@
 					<groupId>org.springframework.boot</groupId>
 					<artifactId>spring-boot-maven-plugin</artifactId>
 					<version>${spring-boot.version}</version>
+				</plugin>
+				<plugin>
+					<!-- The published POMs have no parent, so the BOM and versions pinned here stay in this build. -->
+					<groupId>org.codehaus.mojo</groupId>
+					<artifactId>flatten-maven-plugin</artifactId>
+					<version>1.7.3</version>
+					<executions>
+						<execution>
+							<phase>prepare-package</phase>
+							<goals>
+								<goal>flatten</goal>
+							</goals>
+							<configuration>
+								<flattenMode>ossrh</flattenMode>
+								<outputDirectory>${project.build.directory}</outputDirectory>
+								<flattenedPomFilename>${project.build.finalName}.pom</flattenedPomFilename>
+							</configuration>
+						</execution>
+					</executions>
 				</plugin>
 			</plugins>
 		</pluginManagement>

@@ -13,6 +13,11 @@
 	<name>pgbroker-spring-boot-autoconfigure</name>
 	<description>pgbroker's API, run time and auto-configuration.</description>
 
+	<properties>
+		<maven.install.skip>false</maven.install.skip>
+		<maven.deploy.skip>false</maven.deploy.skip>
+	</properties>
+
 	<dependencies>
 		<dependency>
 			<groupId>org.springframework.boot</groupId>
@@ -259,6 +264,10 @@
 					</archive>
 				</configuration>
 			</plugin>
+			<plugin>
+				<groupId>org.codehaus.mojo</groupId>
+				<artifactId>flatten-maven-plugin</artifactId>
+			</plugin>
 		</plugins>
 	</build>
 
@@ -269,6 +278,37 @@
 			<properties>
 				<test>BrowserChecks</test>
 			</properties>
+		</profile>
+		<profile>
+			<id>release</id>
+			<build>
+				<plugins>
+					<plugin>
+						<artifactId>maven-source-plugin</artifactId>
+					</plugin>
+					<plugin>
+						<artifactId>maven-javadoc-plugin</artifactId>
+						<version>3.12.0</version>
+						<executions>
+							<execution>
+								<goals>
+									<goal>jar</goal>
+								</goals>
+								<configuration>
+									<!-- The other packages are not API. -->
+									<sourceFileIncludes>
+										<include>io/pgbroker/*.java</include>
+										<include>io/pgbroker/test/*.java</include>
+									</sourceFileIncludes>
+									<doclint>all,-missing</doclint>
+									<detectOfflineLinks>false</detectOfflineLinks>
+									<quiet>true</quiet>
+								</configuration>
+							</execution>
+						</executions>
+					</plugin>
+				</plugins>
+			</build>
 		</profile>
 	</profiles>
 
