@@ -83,6 +83,28 @@
 	</build>
 
 	<profiles>
+		<!-- Adds Spring's ahead-of-time code to the jar. Run it with -Dspring.aot.enabled=true. -->
+		<profile>
+			<id>aot</id>
+			<build>
+				<!-- Keeps the generated proxies from going stale among the ordinary build's classes. -->
+				<directory>${project.basedir}/target/aot</directory>
+				<plugins>
+					<plugin>
+						<groupId>org.springframework.boot</groupId>
+						<artifactId>spring-boot-maven-plugin</artifactId>
+						<executions>
+							<execution>
+								<id>process-aot</id>
+								<goals>
+									<goal>process-aot</goal>
+								</goals>
+							</execution>
+						</executions>
+					</plugin>
+				</plugins>
+			</build>
+		</profile>
 		<!-- "mvn -Pbenchmarks spring-boot:run" runs them; "mvn -Pbenchmarks verify" only builds and checks them. -->
 		<profile>
 			<id>benchmarks</id>

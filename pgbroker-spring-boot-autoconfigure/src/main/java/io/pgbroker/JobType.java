@@ -6,6 +6,8 @@ import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 
+import org.springframework.aot.hint.annotation.RegisterReflectionForBinding;
+
 /**
  * Gives a payload class the name under which its jobs are stored. The class name is never
  * stored, so the class can be renamed and moved freely.
@@ -13,6 +15,7 @@ import java.lang.annotation.Target;
 @Target(ElementType.TYPE)
 @Retention(RetentionPolicy.RUNTIME)
 @Documented
+@RegisterReflectionForBinding
 public @interface JobType {
 
 	/**

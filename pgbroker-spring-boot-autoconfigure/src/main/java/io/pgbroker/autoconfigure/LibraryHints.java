@@ -1,0 +1,100 @@
+package io.pgbroker.autoconfigure;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+
+import io.pgbroker.JobError;
+import io.pgbroker.JobNode;
+import io.pgbroker.JobPayload;
+import io.pgbroker.store.RunError;
+import org.jspecify.annotations.Nullable;
+
+import org.springframework.aot.hint.BindingReflectionHintsRegistrar;
+import org.springframework.aot.hint.MemberCategory;
+import org.springframework.aot.hint.ReflectionHints;
+import org.springframework.aot.hint.RuntimeHints;
+import org.springframework.aot.hint.RuntimeHintsRegistrar;
+import org.springframework.aot.hint.TypeReference;
+import org.springframework.core.io.Resource;
+import org.springframework.core.io.support.PathMatchingResourcePatternResolver;
+import org.springframework.core.type.ClassMetadata;
+import org.springframework.core.type.classreading.MetadataReaderFactory;
+import org.springframework.core.type.classreading.SimpleMetadataReaderFactory;
+
+/**
+ * Tells an ahead-of-time build what pgbroker reads from the class path, and which of its
+ * own types it reaches by reflection.
+ */
+final class LibraryHints implements RuntimeHintsRegistrar {
+
+	/**
+	 * Their records and enums are what the dashboard and the endpoint show.
+	 */
+	private static final List<String> SHOWN_PACKAGES = List.of("io/pgbroker", "io/pgbroker/admin",
+			"io/pgbroker/dashboard");
+
+	/**
+	 * Those that are not visible from here: the handler of SQL jobs, and Jackson mix-ins.
+	 */
+	static final List<String> HIDDEN_TYPES = List.of("io.pgbroker.listener.SqlRoutine",
+			"io.pgbroker.actuate.Redaction$AsText", "io.pgbroker.actuate.Redaction$WithoutData");
+
+	/**
+	 * Those whose presence switches something on.
+	 */
+	private static final List<String> OPTIONAL_TYPES = List.of("com.zaxxer.hikari.HikariDataSource",
+			"io.micrometer.tracing.Tracer", "org.springframework.kafka.core.ProducerFactory",
+			"org.springframework.security.web.csrf.CsrfToken",
+			"org.springframework.web.servlet.function.RouterFunction");
+
+	@Override
+	public void registerHints(RuntimeHints hints, @Nullable ClassLoader classLoader) {
+		for (String files : List.of("schema/*.yaml", "schema/*.txt", "schema/*.sql", "schema/functions/*.sql",
+				"dashboard/*.html", "dashboard/*.css", "dashboard/*.js", "dashboard/*.svg", "dashboard/uplot/*")) {
+			hints.resources().registerPattern("io/pgbroker/" + files);
+		}
+		ReflectionHints reflection = hints.reflection();
+		// The properties are for the failure analyzer, which reads their components.
+		new BindingReflectionHintsRegistrar().registerReflectionHints(reflection, RunError.class,
+				PgBrokerProperties.class);
+		reflection.registerType(JobError[].class).registerType(JobNode.Queue[].class);
+		reflection.registerType(JobPayload.class, MemberCategory.INVOKE_PUBLIC_METHODS);
+		for (String name : shownTypes(classLoader)) {
+			// A template may call any method, and not only a component's accessor.
+			reflection.registerType(TypeReference.of(name), MemberCategory.INVOKE_DECLARED_CONSTRUCTORS,
+					MemberCategory.INVOKE_DECLARED_METHODS, MemberCategory.INVOKE_PUBLIC_METHODS,
+					MemberCategory.ACCESS_DECLARED_FIELDS);
+		}
+		HIDDEN_TYPES
+			.forEach((name) -> reflection.registerType(TypeReference.of(name), MemberCategory.INVOKE_DECLARED_METHODS));
+		OPTIONAL_TYPES.forEach((name) -> reflection.registerTypeIfPresent(classLoader, name));
+	}
+
+	/**
+	 * Without loading them, since the dashboard's need Spring MVC.
+	 */
+	private static List<String> shownTypes(@Nullable ClassLoader classLoader) {
+		Set<String> kinds = Set.of(Record.class.getName(), Enum.class.getName());
+		PathMatchingResourcePatternResolver files = new PathMatchingResourcePatternResolver(classLoader);
+		MetadataReaderFactory readers = new SimpleMetadataReaderFactory(files);
+		List<String> names = new ArrayList<>();
+		try {
+			for (String folder : SHOWN_PACKAGES) {
+				for (Resource file : files.getResources("classpath*:" + folder + "/*.class")) {
+					ClassMetadata type = readers.getMetadataReader(file).getClassMetadata();
+					if (type.hasSuperClass() && kinds.contains(type.getSuperClassName())) {
+						names.add(type.getClassName());
+					}
+				}
+			}
+		}
+		catch (IOException ex) {
+			throw new UncheckedIOException(ex);
+		}
+		return names;
+	}
+
+}
