@@ -44,7 +44,7 @@ public final class FlowStore {
 	public List<StuckKey> stuckKeys(String type) {
 		return this.sql.query(
 				"""
-						SELECT key, id FROM pgbroker.slot JOIN pgbroker.failed USING (id, tenant) JOIN pgbroker.gate USING (type)
+						SELECT key, id FROM pgbroker.slot JOIN pgbroker.failed USING (id, type, tenant) JOIN pgbroker.gate USING (type)
 						WHERE type = ? AND tenant = coalesce(?, tenant)
 						  AND declared @> '{"ordered": true}' AND NOT declared @> '{"skipFailed": true}'
 						ORDER BY id LIMIT 1000""",

@@ -2,6 +2,8 @@ package io.pgbroker.autoconfigure;
 
 import javax.sql.DataSource;
 
+import io.pgbroker.fixture.TestCluster;
+import io.pgbroker.fixture.TestDatabase;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -10,9 +12,6 @@ import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-
-import io.pgbroker.fixture.TestCluster;
-import io.pgbroker.fixture.TestDatabase;
 
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
@@ -79,7 +78,7 @@ class FailureAnalysisTests {
 			shema                          | Did you mean 'schema' for 'shema'?
 			wroker.lease                   | Did you mean 'worker' for 'wroker'?
 			worker.pol-interval            | Did you mean 'poll-interval'
-			notifications.throttle         | notify, queues
+			notifications.throttle         | notify, outbox
 			notify.throtle                 | Did you mean 'throttle'
 			worker.threads                 | The keys under pgbroker.worker are [auto-startup,
 			queues.mail.concurency         | Did you mean 'concurrency'

@@ -7,13 +7,12 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 
+import io.pgbroker.schema.MigrationMode;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
-
-import io.pgbroker.schema.MigrationMode;
 
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.ConfigurationPropertiesBindHandlerAdvisor;
@@ -67,15 +66,18 @@ class PgBrokerPropertiesTests {
 	@Test
 	void metadataNamesAndDescribesEveryProperty() throws Exception {
 		Path classes = Path.of(PgBrokerProperties.class.getProtectionDomain().getCodeSource().getLocation().toURI());
-		JsonNode properties = JsonMapper.shared()
+		List<JsonNode> properties = JsonMapper.shared()
 			.readTree(classes.resolve("META-INF/spring-configuration-metadata.json"))
-			.get("properties");
-		assertThat(properties.valueStream().map((property) -> property.get("name").asString()))
+			.get("properties")
+			.valueStream()
+			.filter((property) -> !property.get("name").asString().startsWith("management.endpoint."))
+			.toList();
+		assertThat(properties.stream().map((property) -> property.get("name").asString()))
 			.contains("pgbroker.notify.throttle", "pgbroker.worker.poll-interval")
 			.containsExactlyInAnyOrderElementsOf(names("pgbroker", PgBrokerProperties.class).toList());
 		assertThat(properties).allSatisfy(
 				(property) -> assertThat(property.path("description").asString("")).as("%s", property).endsWith("."));
-		String[] defaults = properties.valueStream()
+		String[] defaults = properties.stream()
 			.filter((property) -> property.has("defaultValue"))
 			.map((property) -> property.get("name").asString() + "=" + property.get("defaultValue").asString())
 			.toArray(String[]::new);

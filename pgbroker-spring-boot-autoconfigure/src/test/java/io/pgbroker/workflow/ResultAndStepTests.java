@@ -6,11 +6,6 @@ import java.util.NoSuchElementException;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeoutException;
 
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
-
 import io.pgbroker.Job;
 import io.pgbroker.JobContext;
 import io.pgbroker.JobFailedException;
@@ -23,6 +18,10 @@ import io.pgbroker.fixture.ScriptedHandlers;
 import io.pgbroker.fixture.TestCluster;
 import io.pgbroker.fixture.TestDatabase;
 import io.pgbroker.fixture.TestNode;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 import org.springframework.transaction.IllegalTransactionStateException;
 import org.springframework.transaction.annotation.Transactional;
@@ -136,7 +135,7 @@ class ResultAndStepTests {
 			.job(this.database.jdbc().queryForObject("SELECT id FROM pgbroker.job WHERE type = 'undo'", Long.class));
 		assertThat(List.of(undo.payload().text(), undo.key(), undo.headers().get(JobHandler.FAILED_JOB_HEADER)))
 			.containsExactly("42", "k", "" + id);
-		assertThat(this.database.count("pgbroker.job j, pgbroker.failed f WHERE type = 'undo' AND j.xmin = f.xmin"))
+		assertThat(this.database.count("pgbroker.job j, pgbroker.failed f WHERE j.type = 'undo' AND j.xmin = f.xmin"))
 			.isOne();
 	}
 
