@@ -1,5 +1,7 @@
 package io.pgbroker.benchmark;
 
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -45,6 +47,7 @@ public final class Benchmarks {
 				benchmarks.measure(workload);
 			}
 			System.out.println(new Report(options, benchmarks.results).render(server.version()));
+			Files.writeString(Path.of("target", "benchmarks.svg"), new Chart(benchmarks.results).svg());
 		}
 	}
 

@@ -77,6 +77,16 @@ enum Figure {
 
 	IDLE(Workload.IDLE, "Statements of an idle node with 200 handlers", "%.2f/s"),
 
+	START_WITHOUT(Workload.START_UP, "Start-up without pgbroker", "%,.0f ms"),
+
+	START_ADDED(Workload.START_UP, "Added to start-up", "%,.0f ms"),
+
+	FIRST_START_ADDED(Workload.START_UP, "Added to the start-up that installs the schema", "%,.0f ms"),
+
+	HEAP_ADDED(Workload.START_UP, "Added to the heap", "%,.1f MB"),
+
+	NON_HEAP_ADDED(Workload.START_UP, "Added to classes and compiled code", "%,.1f MB"),
+
 	ONE_JOB_WAITING(Workload.ONE_JOB, "One job, from starting the workers to its outcome", "%.1f ms"),
 
 	ONE_JOB_SENT(Workload.ONE_JOB, "One job, from enqueue to its outcome", "%.1f ms"),

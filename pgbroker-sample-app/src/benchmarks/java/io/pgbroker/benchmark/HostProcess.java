@@ -29,16 +29,20 @@ final class HostProcess {
 	private final BufferedReader output;
 
 	HostProcess(String title, List<String> commandLine) throws IOException {
+		this.title = title;
+		this.process = builder(commandLine).start();
+		this.commands = this.process.outputWriter(StandardCharsets.UTF_8);
+		this.output = this.process.inputReader(StandardCharsets.UTF_8);
+	}
+
+	static ProcessBuilder builder(List<String> commandLine) {
 		ProcessBuilder builder = new ProcessBuilder(commandLine).redirectError(ProcessBuilder.Redirect.INHERIT);
 		// Spares Graphile Worker a log message for every job.
 		builder.environment().put("NO_LOG_SUCCESS", "1");
 		// The shop's settings, such as SPRING_DATASOURCE_URL, must not redirect a
 		// benchmark.
 		builder.environment().keySet().removeIf((name) -> name.startsWith("SPRING_") || name.startsWith("PGBROKER_"));
-		this.title = title;
-		this.process = builder.start();
-		this.commands = this.process.outputWriter(StandardCharsets.UTF_8);
-		this.output = this.process.inputReader(StandardCharsets.UTF_8);
+		return builder;
 	}
 
 	void openApplication(String url, Setup setup) throws IOException {

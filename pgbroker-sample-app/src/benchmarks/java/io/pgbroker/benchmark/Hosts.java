@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 import io.pgbroker.benchmark.host.Host;
 import io.pgbroker.benchmark.host.PgBrokerAdapter;
@@ -34,7 +35,7 @@ final class Hosts implements AutoCloseable {
 		List<HostProcess> started = this.processes.computeIfAbsent(contender, (key) -> new ArrayList<>());
 		while (started.size() <= index) {
 			Class<?> adapter = contender.adapter();
-			started.add(new HostProcess(contender.title(), (adapter != null) ? java(adapter) : node()));
+			started.add(new HostProcess(contender.title(), (adapter != null) ? host(adapter) : node()));
 		}
 		return started.get(index);
 	}
@@ -46,17 +47,22 @@ final class Hosts implements AutoCloseable {
 	HostProcess withSmallHeap() throws IOException {
 		if (this.smallHeap == null) {
 			this.smallHeap = new HostProcess(Contender.PGBROKER.title(),
-					java(PgBrokerAdapter.class, "-Xmx256m", "-XX:+ExitOnOutOfMemoryError"));
+					host(PgBrokerAdapter.class, "-Xmx256m", "-XX:+ExitOnOutOfMemoryError"));
 		}
 		return this.smallHeap;
 	}
 
-	private List<String> java(Class<?> adapter, String... jvmArgs) {
+	private List<String> host(Class<?> adapter, String... jvmArgs) {
+		return java(Stream.concat(this.options.jvmArgs().stream(), Stream.of(jvmArgs)).toList(), Host.class,
+				adapter.getName());
+	}
+
+	static List<String> java(List<String> jvmArgs, Class<?> main, String... arguments) {
 		List<String> command = new ArrayList<>();
 		command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-		command.addAll(this.options.jvmArgs());
-		command.addAll(List.of(jvmArgs));
-		command.addAll(List.of("-cp", System.getProperty("java.class.path"), Host.class.getName(), adapter.getName()));
+		command.addAll(jvmArgs);
+		command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
+		command.addAll(List.of(arguments));
 		return command;
 	}
 

@@ -78,6 +78,8 @@ enum Row {
 
 	IDLE(absolute(Figure.IDLE, AT_MOST, 5)),
 
+	START_UP(List.of(Workload.START_UP)),
+
 	MIXES(List.of(Workload.DRAIN, Workload.TRANSACTION, Workload.WRITE, Workload.ONE_JOB, Workload.FAST_AND_SLOW,
 			Workload.SQL_ENQUEUE, Workload.POOLED_DRAIN, Workload.POOLED_WRITE, Workload.DELAYED_DRAIN,
 			Workload.DELAYED_WRITE, Workload.FOUR_NODES, Workload.JPA)),

@@ -73,6 +73,8 @@ enum Workload {
 
 	IDLE(Idle::statements),
 
+	START_UP(StartUps::withAndWithout, 1, PGBROKER),
+
 	ONE_JOB(Pickups::oneJob),
 
 	FAST_AND_SLOW(FastAndSlow::inOneQueue),
