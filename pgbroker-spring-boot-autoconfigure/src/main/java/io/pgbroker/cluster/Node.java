@@ -5,17 +5,15 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
-import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 
 import io.pgbroker.InvalidSetupException;
 import io.pgbroker.JobNode;
 import io.pgbroker.store.Database;
 import io.pgbroker.store.DedicatedConnections;
-import io.pgbroker.store.Limits;
+import io.pgbroker.store.HandledType;
 import io.pgbroker.store.NodeStore;
 import org.jspecify.annotations.Nullable;
 
@@ -51,11 +49,9 @@ public final class Node extends Loop {
 
 	private final Duration lease;
 
-	private volatile Collection<String> types = List.of();
+	private volatile List<HandledType> types = List.of();
 
 	private volatile Collection<Long> declarations = List.of();
-
-	private volatile Map<String, Limits> limits = Map.of();
 
 	private volatile Supplier<List<JobNode.Queue>> queues = List::of;
 
@@ -64,6 +60,8 @@ public final class Node extends Loop {
 	private volatile long renewedAt;
 
 	private volatile boolean direct;
+
+	private volatile boolean rescueDue;
 
 	public Node(Database database, DedicatedConnections connections, WakeUps wakeUps, Duration lease) {
 		super("node", Phase.HEARTBEAT);
@@ -82,16 +80,11 @@ public final class Node extends Loop {
 	}
 
 	/**
-	 * Say, before starting, which job types this node handles, within which limits, and
-	 * in which queues.
+	 * Say, before starting, which job types this node handles, and in which queues.
 	 */
-	public void handles(Map<String, Limits> types, Supplier<List<JobNode.Queue>> queues) {
+	public void handles(List<HandledType> types, Supplier<List<JobNode.Queue>> queues) {
+		this.types = List.copyOf(types);
 		this.queues = queues;
-		this.types = List.copyOf(types.keySet());
-		this.limits = types.entrySet()
-			.stream()
-			.filter((type) -> !type.getValue().isNone())
-			.collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
 	}
 
 	/**
@@ -102,7 +95,7 @@ public final class Node extends Loop {
 	}
 
 	public Collection<String> types() {
-		return this.types;
+		return this.types.stream().map(HandledType::name).toList();
 	}
 
 	public void addListener(Listener listener) {
@@ -129,6 +122,13 @@ public final class Node extends Loop {
 	 */
 	public boolean isDirect() {
 		return this.direct;
+	}
+
+	/**
+	 * Whether the last heartbeat saw a lease, a limit or a silent node.
+	 */
+	public boolean isRescueDue() {
+		return this.rescueDue;
 	}
 
 	@Override
@@ -216,7 +216,8 @@ public final class Node extends Loop {
 		// From before the call, so that the lease never ends later here than in the
 		// database.
 		long sentAt = System.nanoTime();
-		store.renew(newSession, this.name, this.lease, this.types, this.declarations, this.limits, this.queues.get());
+		this.rescueDue = store.renew(newSession, this.name, this.lease, this.types, this.declarations,
+				this.queues.get());
 		this.renewedAt = sentAt;
 	}
 

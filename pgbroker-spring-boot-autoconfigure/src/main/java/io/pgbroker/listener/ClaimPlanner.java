@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.IntSummaryStatistics;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -47,6 +48,11 @@ final class ClaimPlanner {
 	 * {@link System#nanoTime()}.
 	 */
 	private final Map<Lane, Long> closedUntil = new HashMap<>();
+
+	/**
+	 * The last merged batch, divided by what its largest lane supplied.
+	 */
+	private int spread = 1;
 
 	ClaimPlanner(ClaimStore store, QueueContainer queue) {
 		this.store = store;
@@ -163,13 +169,13 @@ final class ClaimPlanner {
 	/**
 	 * Reading a whole batch of every type would cost types times batch. But the type
 	 * whose lane starts n-th rarely supplies more than an n-th of the batch, whether the
-	 * types take turns or come in runs.
+	 * types take turns or come in runs. If they took turns last time, it will be less.
 	 */
 	private List<Range> peekDepths(List<Range> candidates) {
 		candidates.sort(Comparator.comparing(Range::from));
 		List<Range> depths = new ArrayList<>();
 		for (Range range : candidates) {
-			depths.add(range(range.lane(), range.from(), range.count() / (depths.size() + 1) + 1));
+			depths.add(range(range.lane(), range.from(), range.count() / Math.max(depths.size() + 1, this.spread) + 1));
 		}
 		return depths;
 	}
@@ -183,9 +189,16 @@ final class ClaimPlanner {
 			.stream()
 			.sorted(Comparator.comparing(Waiting::position))
 			.collect(Collectors.groupingBy((job) -> job.lane().tenant()));
-		return turns.stream()
-			.flatMap((turn) -> merge(turn, seen.getOrDefault(turn.tenant(), List.of())).stream())
+		List<List<Range>> plans = turns.stream()
+			.map((turn) -> merge(turn, seen.getOrDefault(turn.tenant(), List.of())))
 			.toList();
+		this.spread = plans.stream().mapToInt(ClaimPlanner::spread).min().orElseThrow();
+		return plans.stream().flatMap(List::stream).toList();
+	}
+
+	private static int spread(List<Range> plan) {
+		IntSummaryStatistics counts = plan.stream().mapToInt(Range::count).summaryStatistics();
+		return plan.isEmpty() ? 1 : (int) (counts.getSum() / counts.getMax());
 	}
 
 	private List<Range> merge(Turn turn, List<Waiting> seen) {

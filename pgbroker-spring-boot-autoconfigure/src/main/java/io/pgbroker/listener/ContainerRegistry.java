@@ -2,7 +2,6 @@ package io.pgbroker.listener;
 
 import java.time.Duration;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -17,7 +16,6 @@ import io.pgbroker.JobListenerContainerRegistry;
 import io.pgbroker.JobNode;
 import io.pgbroker.cluster.Node;
 import io.pgbroker.cluster.Phase;
-import io.pgbroker.store.Limits;
 
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.context.SmartLifecycle;
@@ -61,10 +59,7 @@ public final class ContainerRegistry
 					queue.getValue()))
 			.toList();
 		this.containers.forEach(this.claimer::serve);
-		Map<String, Limits> limits = new HashMap<>();
-		this.scanner.endpoints()
-			.forEach((endpoint) -> endpoint.types().forEach((type) -> limits.put(type, endpoint.limits())));
-		this.node.handles(limits,
+		this.node.handles(this.containers.stream().flatMap(QueueContainer::handledTypes).toList(),
 				() -> this.containers.stream()
 					.map((container) -> new JobNode.Queue(container.getQueue(), container.getConcurrency(),
 							container.isRunning(), List.copyOf(container.getTypes())))

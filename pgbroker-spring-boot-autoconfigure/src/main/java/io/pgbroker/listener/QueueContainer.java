@@ -10,8 +10,10 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 
 import io.pgbroker.JobListenerContainer;
+import io.pgbroker.store.HandledType;
 
 /**
  * One queue on this node: its handlers, and whether its workers take jobs.
@@ -62,6 +64,13 @@ final class QueueContainer implements JobListenerContainer {
 	@Override
 	public int getConcurrency() {
 		return this.settings.workers();
+	}
+
+	Stream<HandledType> handledTypes() {
+		return this.endpoints.entrySet()
+			.stream()
+			.map((type) -> new HandledType(type.getKey(), type.getValue().limits(),
+					getConcurrency() * type.getValue().batching().jobsPerCall()));
 	}
 
 	JobEndpoint endpoint(String type) {

@@ -3,13 +3,12 @@ package io.pgbroker.listener;
 import java.time.Duration;
 import java.util.List;
 
-import org.jspecify.annotations.Nullable;
-
 import io.pgbroker.RetryAfterException;
 import io.pgbroker.SnoozeException;
 import io.pgbroker.store.Outcome;
 import io.pgbroker.store.Outcome.Wait;
 import io.pgbroker.store.RunError;
+import org.jspecify.annotations.Nullable;
 
 import org.springframework.util.backoff.BackOffExecution;
 import org.springframework.util.backoff.ExponentialBackOff;
@@ -45,11 +44,12 @@ record RetryPolicy(int maxAttempts, Duration backoff, Duration maxBackoff, List<
 				break;
 			}
 		}
-		return (delay != null) ? Outcome.retried(delay, RunError.of(error), chosenBy) : finalFailure(error);
+		return (delay != null) ? Outcome.retried(delay, RunError.of(error, HandlerMethod.class), chosenBy)
+				: finalFailure(error);
 	}
 
 	Outcome finalFailure(Throwable error) {
-		return Outcome.failed(RunError.of(error), this.onFailure);
+		return Outcome.failed(RunError.of(error, HandlerMethod.class), this.onFailure);
 	}
 
 	private boolean isFinal(Throwable error) {

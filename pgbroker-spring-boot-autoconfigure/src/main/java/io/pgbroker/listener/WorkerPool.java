@@ -32,9 +32,11 @@ final class WorkerPool {
 	 */
 	private static final Outcome SUSPECT_HANDED_BACK = Outcome.snoozed(Duration.ofSeconds(1));
 
-	private final int size;
-
-	private final ThreadFactory threads;
+	/**
+	 * It outlasts every stop, so that a restart cannot add workers to those that are
+	 * still draining. Cluster-wide limits count on that.
+	 */
+	private final ThreadPoolExecutor executor;
 
 	private final Capacity capacity;
 
@@ -50,13 +52,14 @@ final class WorkerPool {
 
 	private final Set<JobRun> runs = ConcurrentHashMap.newKeySet();
 
-	private volatile @Nullable ThreadPoolExecutor executor;
+	private volatile boolean open;
 
 	WorkerPool(QueueSettings settings, ThreadFactory threads, SharedLimits limits, JobInvoker invoker,
 			Completer completer, Runnable onRoom) {
-		this.size = settings.workers();
-		this.threads = threads;
-		this.capacity = new Capacity(this.size);
+		this.executor = new ThreadPoolExecutor(settings.workers(), settings.workers(), 1, TimeUnit.MINUTES,
+				new LinkedBlockingQueue<>(), threads);
+		this.executor.allowCoreThreadTimeOut(true);
+		this.capacity = new Capacity(settings.workers());
 		this.limits = limits;
 		this.limitsTransactions = settings.concurrency() == null;
 		this.invoker = invoker;
@@ -65,28 +68,21 @@ final class WorkerPool {
 	}
 
 	synchronized void open() {
-		if (this.executor == null) {
-			ThreadPoolExecutor executor = new ThreadPoolExecutor(this.size, this.size, 1, TimeUnit.MINUTES,
-					new LinkedBlockingQueue<>(), this.threads);
-			executor.allowCoreThreadTimeOut(true);
-			this.executor = executor;
-		}
+		this.executor.setKeepAliveTime(1, TimeUnit.MINUTES);
+		this.open = true;
 	}
 
 	/**
-	 * Take no more jobs, and hand back those that have not started.
+	 * Take no more jobs, hand back those that have not started, and let idle threads end.
 	 */
 	synchronized void close() {
-		ThreadPoolExecutor executor = this.executor;
-		if (executor != null) {
-			this.executor = null;
-			this.runs.forEach(this::handBack);
-			executor.shutdown();
-		}
+		this.open = false;
+		this.runs.forEach(this::handBack);
+		this.executor.setKeepAliveTime(1, TimeUnit.NANOSECONDS);
 	}
 
 	boolean isOpen() {
-		return this.executor != null;
+		return this.open;
 	}
 
 	/**
@@ -108,9 +104,8 @@ final class WorkerPool {
 	}
 
 	synchronized void submit(JobRun run) {
-		ThreadPoolExecutor executor = this.executor;
 		hold(run);
-		if (executor == null || !execute(executor, run)) {
+		if (!this.open || !execute(run)) {
 			handBack(run);
 		}
 	}
@@ -123,9 +118,9 @@ final class WorkerPool {
 		}
 	}
 
-	private boolean execute(ThreadPoolExecutor executor, JobRun run) {
+	private boolean execute(JobRun run) {
 		try {
-			executor.execute(() -> work(run));
+			this.executor.execute(() -> work(run));
 			return true;
 		}
 		catch (OutOfMemoryError ex) {

@@ -45,7 +45,9 @@ public final class Rescuer extends Loop implements Node.Listener {
 
 	@Override
 	public void renewed(NodeSession session) {
-		wake();
+		if (this.node.isRescueDue()) {
+			wake();
+		}
 	}
 
 	@Override

@@ -49,6 +49,9 @@ public final class EnqueueStore {
 	 * @param adder the job whose handler is calling, or 0
 	 */
 	public List<EnqueuedJob> enqueue(List<NewJob> jobs, long adder) {
+		if (jobs.size() == 1 && jobs.get(0).uniqueness() == null && jobs.get(0).links() == null) {
+			return insertOne(jobs.get(0));
+		}
 		Map<String, List<Links>> links = jobs.stream()
 			.filter((job) -> job.links() != null)
 			.collect(Collectors.groupingBy(NewJob::tenant, TreeMap::new,
@@ -126,6 +129,15 @@ public final class EnqueueStore {
 			end++;
 		}
 		return end;
+	}
+
+	private List<EnqueuedJob> insertOne(NewJob job) {
+		return this.sql.query("""
+				SELECT id, run_at, is_ready
+				FROM pgbroker.enqueue_one(?, ?, ?, ?::interval, ?::timestamptz, ?, ?::json, ?)""",
+				(row, index) -> job(row, job.lane(), job.priority(), true), job.type(), job.payload(), job.priority(),
+				Objects.toString(job.delay(), null), Objects.toString(job.runAt(), null), job.key(),
+				Columns.json(job.headers()), job.tenant());
 	}
 
 	private List<EnqueuedJob> insert(Sql sql, List<NewJob> jobs) {

@@ -1,12 +1,11 @@
 package io.pgbroker.store;
 
-import java.util.Map;
-
-import org.jspecify.annotations.Nullable;
-import tools.jackson.databind.node.ObjectNode;
+import java.util.List;
 
 import io.pgbroker.JobLimits;
 import io.pgbroker.JobLimits.Rate;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.node.ObjectNode;
 
 /**
  * Everything that a type's gate enforces.
@@ -19,11 +18,15 @@ public record Limits(JobLimits numbers, boolean ordered, boolean skipFailed) {
 		return !this.ordered && this.numbers.equals(JobLimits.NONE);
 	}
 
-	static String json(Map<String, Limits> byType) {
+	static String json(List<HandledType> types) {
 		ObjectNode json = Columns.JSON.createObjectNode();
-		byType
-			.forEach((type, limits) -> json.set(type, json(limits.numbers).put("ordered", limits.ordered ? true : null)
-				.put("skipFailed", limits.skipFailed ? true : null)));
+		for (HandledType type : types) {
+			Limits limits = type.limits();
+			if (!limits.isNone()) {
+				json.set(type.name(), json(limits.numbers).put("ordered", limits.ordered ? true : null)
+					.put("skipFailed", limits.skipFailed ? true : null));
+			}
+		}
 		return json.toString();
 	}
 

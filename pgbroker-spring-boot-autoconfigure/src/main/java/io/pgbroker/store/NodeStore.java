@@ -3,7 +3,6 @@ package io.pgbroker.store;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
-import java.util.Map;
 import java.util.UUID;
 
 import io.pgbroker.JobNode;
@@ -26,11 +25,16 @@ public final class NodeStore {
 		return this.sql.queryOne("SELECT pg_catalog.pg_backend_pid()", (row, index) -> row.getInt(1));
 	}
 
-	public void renew(boolean newSession, String name, Duration lease, Collection<String> types,
-			Collection<Long> declarations, Map<String, Limits> limits, List<JobNode.Queue> queues) {
-		this.sql.execute("SELECT pgbroker.renew(?, ?, ?, ?::interval, ?::text[], ?, ?::jsonb, ?::jsonb)", this.node,
-				newSession, name, lease.toString(), types.toArray(String[]::new), declarations.toArray(Long[]::new),
-				Limits.json(limits), Columns.JSON.writeValueAsString(queues));
+	/**
+	 * Send a heartbeat, and return whether a rescue may have anything to do.
+	 */
+	public boolean renew(boolean newSession, String name, Duration lease, List<HandledType> types,
+			Collection<Long> declarations, List<JobNode.Queue> queues) {
+		return this.sql.queryOne("SELECT pgbroker.renew(?, ?, ?, ?::interval, ?::text[], ?, ?, ?::jsonb, ?::jsonb)",
+				(row, index) -> row.getBoolean(1), this.node, newSession, name, lease.toString(),
+				types.stream().map(HandledType::name).toArray(String[]::new),
+				types.stream().mapToInt(HandledType::width).toArray(), declarations.toArray(Long[]::new),
+				Limits.json(types), Columns.JSON.writeValueAsString(queues));
 	}
 
 	public boolean exists() {

@@ -1,5 +1,6 @@
 package io.pgbroker.store;
 
+import java.lang.reflect.Method;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.Objects;
@@ -18,6 +19,13 @@ public record RunError(String type, String message, String stackTrace) {
 	private static final int MAX_FRAMES_PER_CAUSE = 15;
 
 	public static RunError of(Throwable error) {
+		return of(error, Thread.class);
+	}
+
+	/**
+	 * Describe an error, with the frames above those of the given class.
+	 */
+	public static RunError of(Throwable error, Class<?> caller) {
 		// Cut per cause: one deep stack would otherwise crowd out the root cause.
 		StringBuilder trace = new StringBuilder();
 		Throwable cause = error;
@@ -25,10 +33,16 @@ public record RunError(String type, String message, String stackTrace) {
 			trace.append((depth > 0) ? "Caused by: " : "").append(cause.getClass().getName());
 			trace.append(": ").append(message(cause)).append('\n');
 			Arrays.stream(cause.getStackTrace())
+				.takeWhile((frame) -> !frame.getClassName().equals(caller.getName()))
+				.filter((frame) -> !isReflection(frame.getClassName()))
 				.limit(MAX_FRAMES_PER_CAUSE)
 				.forEach((frame) -> trace.append("\tat ").append(frame).append('\n'));
 		}
 		return new RunError(error.getClass().getName(), message(error), storable(trace.toString(), MAX_STACK_TRACE));
+	}
+
+	private static boolean isReflection(String className) {
+		return className.startsWith("jdk.internal.reflect.") || className.equals(Method.class.getName());
 	}
 
 	public String summary() {

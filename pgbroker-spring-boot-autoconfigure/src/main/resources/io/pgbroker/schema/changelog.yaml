@@ -22,6 +22,7 @@ databaseChangeLog:
       runOnChange: true
       changes:
         - sqlFile: { path: functions/clock.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
+        - sqlFile: { path: functions/payload.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
         - sqlFile: { path: functions/job.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
         - sqlFile: { path: functions/place.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }
         - sqlFile: { path: functions/claim.sql, relativeToChangelogFile: true, splitStatements: false, stripComments: false }

@@ -43,7 +43,7 @@ CREATE TABLE pgbroker.job (
     attempt       integer NOT NULL DEFAULT 0,
     rescues       integer NOT NULL DEFAULT 0,
     type          text COLLATE "C" NOT NULL,
-    payload       bytea NOT NULL,
+    payload       bytea,
     key           text COLLATE "C",
     headers       json,
     errors        jsonb,
@@ -57,6 +57,7 @@ COMMENT ON TABLE pgbroker.job IS 'Every job that has not succeeded or been cance
 COMMENT ON COLUMN pgbroker.job.tenant IS 'Empty for no tenant, here and in every other table.';
 COMMENT ON COLUMN pgbroker.job.scheduled_for IS 'When it was first meant to run.';
 COMMENT ON COLUMN pgbroker.job.run_at IS 'When it is, or last was, due: its place among the jobs of its priority.';
+COMMENT ON COLUMN pgbroker.job.payload IS 'Null if it is in large_payload, here and in history.';
 COMMENT ON COLUMN pgbroker.job.token IS 'Rises whenever the job goes back to wait. An outcome counts only if it names the current token.';
 COMMENT ON COLUMN pgbroker.job.attempt IS 'Attempts that have failed.';
 COMMENT ON COLUMN pgbroker.job.rescues IS 'Nodes that died holding this job since a handler last reported on it.';
@@ -64,6 +65,16 @@ COMMENT ON COLUMN pgbroker.job.errors IS 'The errors of the latest 25 failed att
 COMMENT ON COLUMN pgbroker.job.started_at IS 'Set while a job that is suspected of killing nodes runs. Only then does a crash cost an attempt.';
 COMMENT ON COLUMN pgbroker.job.crash_delay IS 'With started_at: the wait after a crash, or null if a crash fails the job.';
 COMMENT ON COLUMN pgbroker.job.on_failure IS 'With started_at: the type of job to enqueue if a crash fails this one.';
+
+CREATE TABLE pgbroker.large_payload (
+    job_id    bigint PRIMARY KEY,
+    needed_at timestamptz NOT NULL,
+    tenant    text COLLATE "C" NOT NULL DEFAULT '',
+    value     bytea NOT NULL
+);
+CREATE INDEX large_payload_needed ON pgbroker.large_payload (needed_at);
+COMMENT ON TABLE pgbroker.large_payload IS 'Payloads that stay where they are when their job moves to history.';
+COMMENT ON COLUMN pgbroker.large_payload.needed_at IS 'When its job was last known to be live. It is kept while history reaches back that far.';
 
 CREATE TABLE pgbroker.ready (
     run_at timestamptz NOT NULL,
@@ -106,6 +117,7 @@ CREATE TABLE pgbroker.node (
     lease        interval NOT NULL,
     name         text NOT NULL,
     types        text[] NOT NULL,
+    widths       integer[] NOT NULL DEFAULT '{}',
     declarations bigint[] NOT NULL,
     limits       jsonb NOT NULL,
     queues       jsonb NOT NULL
@@ -114,6 +126,7 @@ COMMENT ON TABLE pgbroker.node IS 'Worker nodes. The leases of a node that has n
 COMMENT ON COLUMN pgbroker.node.connected_at IS 'When its session began: since when it knows that others could connect too.';
 COMMENT ON COLUMN pgbroker.node.steady_since IS 'Since when its heartbeats have had no long gap: the time for which it knows that others could renew too.';
 COMMENT ON COLUMN pgbroker.node.types IS 'The job types that it has handlers for.';
+COMMENT ON COLUMN pgbroker.node.widths IS 'For each of its types, how many jobs its workers can run at once.';
 COMMENT ON COLUMN pgbroker.node.queues IS 'Its containers, as an array of JobNode.Queue.';
 COMMENT ON COLUMN pgbroker.node.limits IS 'The limits on its handlers, by type.';
 COMMENT ON COLUMN pgbroker.node.declarations IS 'The schedules that it declares, as ids in schedule_declaration.';
@@ -158,7 +171,7 @@ CREATE TABLE pgbroker.history (
     slot        smallint NOT NULL,
     cancelled   boolean NOT NULL,
     type        text COLLATE "C" NOT NULL,
-    payload     bytea NOT NULL,
+    payload     bytea,
     key         text COLLATE "C",
     headers     json,
     errors      jsonb,

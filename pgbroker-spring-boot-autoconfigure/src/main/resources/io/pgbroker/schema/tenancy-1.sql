@@ -26,7 +26,7 @@ BEGIN
     FOREACH guarded IN ARRAY ARRAY[
         'job', 'ready', 'scheduled', 'failed', 'history', 'schedule', 'firing', 'job_key', 'blocked', 'dependency',
         'job_group', 'group_member', 'result', 'step', 'held', 'line', 'slot', 'allowance', 'outbox', 'outbox_parked',
-        'progress', 'census', 'activity']
+        'progress', 'census', 'activity', 'large_payload']
         || ARRAY(SELECT 'history_' || slot FROM pgbroker.history_slot)
     LOOP
         EXECUTE format('CREATE POLICY tenant ON pgbroker.%I

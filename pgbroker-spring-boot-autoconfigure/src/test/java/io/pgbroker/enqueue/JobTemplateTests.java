@@ -124,6 +124,32 @@ class JobTemplateTests {
 	}
 
 	@Test
+	void jobIsStoredAlikeAloneAndAmongOthers() {
+		JobRequest request = TestNode.request("unhandled").priority(3).key("k").header("h", "v").tenant("acme");
+		List<JobRequest> requests = List.of(request, request.delay(Duration.ofHours(1)),
+				request.runAt(Instant.parse("2001-02-03T04:05:06Z")),
+				request.runAt(Instant.parse("2999-03-04T05:06:07Z")));
+		List<EnqueuedJob> together = node.jobs().enqueueAll(requests);
+		for (int i = 0; i < requests.size(); i++) {
+			assertThat(stored(node.enqueue(requests.get(i)))).isEqualTo(stored(together.get(i).id()));
+		}
+	}
+
+	/**
+	 * Without the id, and with the times that follow from the clock as distances.
+	 */
+	private static String stored(long id) {
+		return node.jdbc()
+			.queryForObject(
+					"""
+							SELECT concat_ws(' ', pgbroker.state_of(id), to_jsonb(job) - '{id,enqueued_at,scheduled_for,run_at}'::text[],
+							                 CASE WHEN run_at - enqueued_at < '1 day' THEN (run_at - enqueued_at)::text ELSE run_at::text END,
+							                 CASE WHEN scheduled_for < run_at THEN scheduled_for END)
+							FROM pgbroker.job WHERE id = ?""",
+					String.class, id);
+	}
+
+	@Test
 	void enqueueAllReturnsItsJobsInOrderAcrossStatements() {
 		List<Object> jobs = IntStream.range(0, 10_001)
 			.<Object>mapToObj(

@@ -9,9 +9,6 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.RegisterExtension;
-
 import io.pgbroker.Job;
 import io.pgbroker.JobError;
 import io.pgbroker.JobRequest;
@@ -20,6 +17,8 @@ import io.pgbroker.RetryAfterException;
 import io.pgbroker.SnoozeException;
 import io.pgbroker.fixture.TestCluster;
 import io.pgbroker.fixture.TestNode;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -63,6 +62,16 @@ class RetryTests {
 		assertThat(node.jobs().retry(id)).isTrue();
 		assertThat(node.awaitState(id, JobState.SUCCEEDED).errors()).hasSize(2);
 		assertThat(node.jobs().retry(id)).isFalse();
+	}
+
+	@Test
+	void storedStackTraceEndsAtTheHandler() {
+		TestNode node = this.cluster.worker("pgbroker.handlers.plain.max-attempts=1").script((job) -> {
+			throw new IllegalStateException("outer", new IOException("inner"));
+		});
+		assertThat(node.awaitState(node.enqueue("plain"), JobState.FAILED).errors().get(0).stackTrace())
+			.contains("ScriptedHandlers.plain", "Caused by: java.io.IOException: inner")
+			.doesNotContain("JobInvoker", "reflect");
 	}
 
 	@Test

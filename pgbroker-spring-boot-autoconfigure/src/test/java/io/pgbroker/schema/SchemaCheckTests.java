@@ -31,7 +31,7 @@ class SchemaCheckTests {
 					ALTER TABLE job DROP headers                      | column job.headers is missing
 					ALTER TABLE job ADD extra int NOT NULL            | column job.extra is not expected
 					ALTER TABLE held ALTER key TYPE varchar(9)        | column held.key should be [text not null] but is [character varying(9) not null]
-					ALTER TABLE job ALTER payload DROP NOT NULL       | column job.payload should be [bytea not null] but is [bytea]
+					ALTER TABLE job ALTER priority DROP NOT NULL      | column job.priority should be [integer not null] but is [integer]
 					ALTER TABLE job ALTER token SET DEFAULT 1         | but is [integer not null default 1]
 					ALTER TABLE ready DROP CONSTRAINT ready_pkey      | constraint ready.ready_pkey is missing
 					ALTER TABLE job ADD UNIQUE (key)                  | constraint job.job_key_key is not expected

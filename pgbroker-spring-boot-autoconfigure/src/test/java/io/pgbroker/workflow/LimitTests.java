@@ -8,12 +8,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
-
 import io.pgbroker.InvalidSetupException;
 import io.pgbroker.JobAdmin;
 import io.pgbroker.JobLimits;
@@ -23,6 +17,11 @@ import io.pgbroker.fixture.Gate;
 import io.pgbroker.fixture.TestCluster;
 import io.pgbroker.fixture.TestDatabase;
 import io.pgbroker.fixture.TestNode;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 import static io.pgbroker.fixture.TestNode.request;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -65,6 +64,27 @@ class LimitTests {
 				.toList());
 		await().until(() -> this.database.count("pgbroker.history") == 200);
 		assertThat(most).hasValue(allowed);
+	}
+
+	@Test
+	void nodeWithAPlaceForEachWorkerClaimsAheadAndTheLimitStillHolds() {
+		AtomicInteger running = new AtomicInteger();
+		AtomicInteger most = new AtomicInteger();
+		for (int i = 0; i < 3; i++) {
+			this.cluster.worker(PLAIN + "max-concurrency=6", "pgbroker.queues.default.concurrency=4").script((job) -> {
+				most.accumulateAndGet(running.incrementAndGet(), Math::max);
+				Thread.sleep(job.id() > 2_000 ? 20 : job.id() % 10 / 9);
+				running.decrementAndGet();
+			});
+		}
+		this.database.jdbc().execute("""
+				CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS
+				$$ BEGIN INSERT INTO effect VALUES (cardinality(NEW.job_ids)); RETURN NULL; END $$;
+				CREATE TRIGGER note AFTER INSERT ON pgbroker.lease FOR EACH ROW EXECUTE FUNCTION note()""");
+		this.cluster.producer().jobs().enqueueAll(Collections.nCopies(2_200, request("plain")));
+		await().until(() -> this.database.count("pgbroker.history") == 2_200);
+		assertThat(most.get()).isBetween(4, 6);
+		assertThat(this.database.count("effect WHERE job_id > 6")).as("claims larger than the limit").isPositive();
 	}
 
 	@Test

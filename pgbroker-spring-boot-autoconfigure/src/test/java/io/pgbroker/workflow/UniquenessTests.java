@@ -7,9 +7,6 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.RegisterExtension;
-
 import io.pgbroker.EnqueuedJob;
 import io.pgbroker.InvalidJobException;
 import io.pgbroker.Job;
@@ -20,6 +17,10 @@ import io.pgbroker.fixture.OpenTransaction;
 import io.pgbroker.fixture.TestCluster;
 import io.pgbroker.fixture.TestDatabase;
 import io.pgbroker.fixture.TestNode;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 import org.springframework.dao.ConcurrencyFailureException;
 import org.springframework.transaction.TransactionDefinition;
@@ -88,6 +89,20 @@ class UniquenessTests {
 		worker.close();
 		assertThat(List.of(this.producer.job(older).state(), this.producer.job(newer).state()))
 			.containsExactly(JobState.CANCELLED, JobState.READY);
+	}
+
+	@ParameterizedTest
+	@ValueSource(strings = { "{1,2}", "{2,1}" })
+	void twinsThatGoBackInOneCallLeaveOneJob(String ids) {
+		for (int i = 0; i < 3; i++) {
+			this.producer.enqueue(UNIQUE);
+			this.database.jdbc()
+				.execute("SELECT pgbroker.claim(gen_random_uuid(), 1, '{plain}', '{-1}', '{-infinity}', '{0}', '{1}')");
+		}
+		this.producer.jobs().cancel(3);
+		this.database.jdbc().execute("SELECT pgbroker.requeue('" + ids + "', '{0,0}', NULL, NULL, NULL, NULL, false)");
+		assertThat(this.producer.job(1).state()).isEqualTo(JobState.CANCELLED);
+		assertThat(this.producer.job(2).state()).isEqualTo(JobState.READY);
 	}
 
 	@Test

@@ -8,7 +8,7 @@ LANGUAGE sql IMMUTABLE AS $$
         'history_slot', 'installation', 'schedule', 'schedule_declaration', 'firing', 'job_key', 'blocked',
         'dependency', 'recheck', 'job_group', 'group_member', 'result', 'step', 'pause', 'gate', 'held', 'line',
         'slot', 'allowance', 'outbox', 'outbox_parked', 'outbox_relay', 'outbox_batch', 'progress', 'census',
-        'activity']
+        'activity', 'large_payload']
 $$;
 
 -- The functions, by the least role that calls them. A producer has no privilege on any table of jobs,
@@ -19,7 +19,7 @@ LANGUAGE sql IMMUTABLE AS $$
         WHEN 'monitor' THEN ARRAY['now', 'tenant_setting', 'tenancy_enforced', 'is_worker', 'current_tenant']
         WHEN 'sql caller' THEN ARRAY['enqueue', 'refuse_unless', 'check_name']
         WHEN 'producer' THEN ARRAY[
-            'enqueue_all', 'enqueue_keyed', 'enqueue_linked', 'lock_keys', 'check_links', 'open_group',
+            'enqueue_one', 'enqueue_all', 'enqueue_keyed', 'enqueue_linked', 'lock_keys', 'check_links', 'open_group',
             'seal_group', 'wake_workers', 'outbox_send']
         WHEN 'worker' THEN ARRAY[
             'find', 'cancel', 'retry', 'state_of', 'tenant_of', 'leave_line', 'join_line', 'enqueue_follow_up', 'poll',
@@ -34,7 +34,7 @@ LANGUAGE sql IMMUTABLE AS $$
             'apply_declarations', 'due_schedules', 'enqueue_firings', 'fire', 'trigger_schedule', 'prune_firings',
             'outbox_take_over', 'outbox_begin', 'outbox_messages', 'outbox_settle', 'outbox_unpark', 'outbox_backlog',
             'count_jobs', 'is_crowded', 'take_census', 'job_counts', 'record_activity', 'search', 'erase', 'apply_to',
-            'wait_reason', 'relatives', 'own_tables']
+            'wait_reason', 'relatives', 'store_large_payload', 'place_payload', 'prune_payloads', 'width', 'own_tables']
         WHEN 'owner' THEN ARRAY[
             'own_functions', 'grant_access', 'configure_tenancy']
     END

@@ -82,6 +82,7 @@ BEGIN
         WHERE parent_id = erased AND state = 'WAITING' RETURNING child_id
     )
     INSERT INTO pgbroker.recheck SELECT pgbroker.now(), child_id FROM edge;
+    DELETE FROM pgbroker.large_payload WHERE job_id = erased;
     DELETE FROM pgbroker.result WHERE job_id = erased;
     DELETE FROM pgbroker.step WHERE job_id = erased;
     DELETE FROM pgbroker.progress WHERE job_id = erased;
@@ -154,9 +155,12 @@ BEGIN
     SELECT 'LIMIT', format('The limit %s of %s is reached.', name, limits ->> limit_key)
     FROM (VALUES ('maxConcurrencyPerKey', 'concurrencyPerKey'), ('maxConcurrency', 'concurrency')) AS named (name, limit_key)
     WHERE (limits ->> limit_key)::integer <= (
-        SELECT count(*) FROM pgbroker.slot s
-        WHERE type = j.type AND (limit_key = 'concurrency' OR (tenant, key) = (j.tenant, its_key))
-          AND (cancelled OR (SELECT token FROM pgbroker.job WHERE id = s.id) = token))
+        SELECT sum(runs) FROM (
+            SELECT least(count(*), CASE WHEN limit_key = 'concurrency' THEN pgbroker.width(node_id, j.type) END) AS runs
+            FROM pgbroker.slot s
+            WHERE type = j.type AND (limit_key = 'concurrency' OR (tenant, key) = (j.tenant, its_key))
+              AND (cancelled OR (SELECT token FROM pgbroker.job WHERE id = s.id) = token)
+            GROUP BY node_id) nodes)
     UNION ALL
     SELECT 'LIMIT', CASE WHEN kind = 'HOLD' THEN 'A handler has put its key on hold.'
                          ELSE format('The limit %s of %s in %s s is reached.', name, rate ->> 'permits', (rate ->> 'seconds')::float8) END

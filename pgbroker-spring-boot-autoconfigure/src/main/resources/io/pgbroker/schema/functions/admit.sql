@@ -73,18 +73,19 @@ BEGIN
         FROM pgbroker.ready r WHERE ordered AND (type, tenant) = (job_type, turn) AND room > 0
         ORDER BY rank, run_at, id LIMIT 1000
     ), picked AS MATERIALIZED (
-        SELECT h.id, h.key
+        SELECT h.tid, h.id, h.key
         FROM unnest(candidates) AS candidate, pgbroker.key_room(job_type, turn, candidate, concurrency, permits, timed, clock) k,
             -- Reading a whole batch of every key would cost keys times batch.
-            LATERAL (SELECT * FROM pgbroker.held WHERE (type, tenant, key) = (job_type, turn, candidate) ORDER BY rank, run_at, id
+            LATERAL (SELECT ctid AS tid, id, key, rank, run_at FROM pgbroker.held
+                     WHERE (type, tenant, key) = (job_type, turn, candidate) ORDER BY rank, run_at, id
                      LIMIT least(k.room, admit_held.room, 2 * admit_held.room / cardinality(candidates) + 1)) h
         ORDER BY h.rank, h.run_at, h.id LIMIT admit_held.room
     ), taken AS (
         DELETE FROM pgbroker.held
         WHERE ctid = ANY (ARRAY(
             SELECT ctid FROM pgbroker.held
-            WHERE id = ANY (ARRAY(
-                SELECT id FROM picked WHERE (SELECT true FROM skipped WHERE key = picked.key AND id < picked.id LIMIT 1) IS NULL))
+            WHERE ctid = ANY (ARRAY(
+                SELECT tid FROM picked WHERE (SELECT true FROM skipped WHERE key = picked.key AND id < picked.id LIMIT 1) IS NULL))
             FOR UPDATE SKIP LOCKED))
         RETURNING id, token, key
     )
@@ -92,6 +93,9 @@ BEGIN
            ARRAY(SELECT key FROM picked WHERE (id IN (SELECT id FROM taken)) IS FALSE)
     INTO admitted, stalled;
     PERFORM pgbroker.take_slots(admitted, limits, clock);
+    IF concurrency = 1 THEN
+        candidates := ARRAY(SELECT unnest(candidates) COLLATE "C" EXCEPT SELECT key FROM unnest(admitted));
+    END IF;
 
     -- A key whose first job an open transaction has locked steps aside for a moment.
     INSERT INTO pgbroker.line
@@ -170,6 +174,7 @@ DECLARE
     slots record;
     rate record;
     by_key boolean;
+    vacant integer;
     room integer;
     waiting text[];
     turn record;
@@ -199,7 +204,7 @@ BEGIN
     ELSIF limits ? 'ordered' AND NOT g.applied ? 'ordered' THEN
         UPDATE pgbroker.held SET (rank, run_at) = (-1, 'epoch') WHERE type = job_type;
     END IF;
-    SELECT * INTO slots FROM pgbroker.free_slots(job_type, limits);
+    SELECT * INTO slots FROM pgbroker.free_slots(claimer, job_type, limits);
     IF limits IS DISTINCT FROM g.applied THEN
         slots.freed := slots.freed || ARRAY(SELECT s FROM pgbroker.slot s WHERE type = job_type);
         UPDATE pgbroker.line SET open_at = clock WHERE type = job_type AND open_at > clock;
@@ -208,7 +213,10 @@ BEGIN
         OR EXISTS (SELECT FROM pgbroker.allowance WHERE type = job_type AND kind = 'HOLD');
     SELECT (limits -> 'rate' ->> 'permits')::integer - coalesce(sum(used), 0) AS permits, min(until) AS renewed_at INTO rate
     FROM pgbroker.allowance WHERE type = job_type AND kind = 'TYPE';
-    room := greatest(0, least(wanted, (limits ->> 'concurrency')::integer - slots.running, rate.permits));
+    vacant := (limits ->> 'concurrency')::integer - slots.elsewhere;
+    -- With a place for each of its workers, a node cannot pass the limit by claiming ahead.
+    vacant := CASE WHEN vacant IS NULL OR vacant >= pgbroker.width(claimer, job_type) THEN NULL ELSE vacant - slots.here END;
+    room := greatest(0, least(wanted, vacant, rate.permits));
     waiting := pgbroker.waiting_tenants(job_type, g.next_tenant, paused, least(room, 32) + 1, clock);
     more := cardinality(waiting) > least(room, 32);
 
@@ -247,7 +255,7 @@ BEGIN
     UPDATE pgbroker.gate
     SET applied = limits, next_tenant = coalesce(next_turn, next_tenant), next_at = CASE
         WHEN unsorted THEN clock
-        WHEN slots.running + cardinality(admitted) >= (limits ->> 'concurrency')::integer THEN NULL
+        WHEN vacant <= cardinality(admitted) THEN NULL
         WHEN rate.permits <= cardinality(admitted) THEN coalesce(rate.renewed_at, clock)
         WHEN more THEN clock + CASE WHEN cardinality(admitted) = 0 THEN interval '10 ms' ELSE interval '0' END
         WHEN EXISTS (SELECT FROM pgbroker.line WHERE type = job_type AND open_at <= clock AND tenant <> ALL (paused)) THEN clock

@@ -107,9 +107,7 @@ BEGIN
             ARRAY[CASE WHEN unique_key IS NOT NULL THEN 'UNIQUE' WHEN debounce_key IS NOT NULL THEN 'DEBOUNCE' ELSE 'IDEMPOTENT' END],
             ARRAY[merge_key], ARRAY[period]);
     ELSE
-        SELECT id INTO job_id FROM pgbroker.enqueue_all(
-            ARRAY[type], ARRAY[bytes], ARRAY[priority], ARRAY[delay], ARRAY[run_at], ARRAY[key], ARRAY[headers::json],
-            ARRAY[tenant]);
+        job_id := (pgbroker.enqueue_one(type, bytes, priority, delay, run_at, key, headers::json, tenant)).id;
     END IF;
     PERFORM set_config('pgbroker_tenancy.identity', identity, true), pgbroker.wake_workers();
     RETURN job_id;

@@ -126,7 +126,7 @@ BEGIN
     SELECT * INTO l FROM pgbroker.lease WHERE (node_id, number) = (claimer, lease_number);
     RETURN QUERY
     SELECT type, ~priority, run_at, id, tenant, token, attempt, rescues, scheduled_for, key, headers,
-           CASE WHEN octet_length(payload) <= max_bytes THEN payload END
+           coalesce(payload, (SELECT value FROM pgbroker.large_payload WHERE job_id = id AND octet_length(value) <= max_bytes))
     FROM pgbroker.job
     WHERE id = ANY (l.job_ids) AND ((id, token) IN (SELECT unnest(l.job_ids), unnest(l.tokens))) IS TRUE
     UNION ALL
@@ -136,12 +136,6 @@ BEGIN
     FROM pgbroker.gate WHERE type = ANY (types);
     run_at := pgbroker.now();
     RETURN NEXT;
-END $$;
-
-CREATE OR REPLACE FUNCTION pgbroker.payload(job_id bigint) RETURNS bytea
-LANGUAGE plpgsql STABLE AS $$
-BEGIN
-    RETURN (SELECT payload FROM pgbroker.job WHERE id = job_id);
 END $$;
 
 -- Moves up to max_jobs due jobs from scheduled to ready, looking no further back than since.

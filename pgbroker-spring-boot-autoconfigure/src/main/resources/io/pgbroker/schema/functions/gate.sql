@@ -58,16 +58,26 @@ BEGIN
         FOR UPDATE SKIP LOCKED));
 END $$;
 
--- Frees the slots of runs that are over. Returns how many handlers may still be running, and the freed
--- slots, whose keys have room again. An ordered key's slot stays for as long as its job does.
-CREATE OR REPLACE FUNCTION pgbroker.free_slots(job_type text, limits jsonb, OUT running integer, OUT freed pgbroker.slot[])
+-- How many jobs of a type a node can run at once, or null if the node is gone. However many more it has
+-- claimed ahead, only that many count against the type's concurrency.
+CREATE OR REPLACE FUNCTION pgbroker.width(its_id uuid, job_type text) RETURNS integer
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (SELECT widths[array_position(types, job_type COLLATE "default")] FROM pgbroker.node WHERE id = its_id);
+END $$;
+
+-- Frees the slots of runs that are over. Returns how many runs the claimer still has, how many handlers may be
+-- running on other nodes, and the freed slots, whose keys have room again. An ordered key's slot stays for as
+-- long as its job does.
+CREATE OR REPLACE FUNCTION pgbroker.free_slots(
+    claimer uuid, job_type text, limits jsonb, OUT here integer, OUT elsewhere integer, OUT freed pgbroker.slot[])
 LANGUAGE plpgsql AS $$
 DECLARE
     ordered CONSTANT boolean := limits ? 'ordered';
     skip_failed CONSTANT boolean := limits ? 'skipFailed';
 BEGIN
     WITH state AS MATERIALIZED (
-        SELECT s.ctid AS tid,
+        SELECT s.ctid AS tid, s.node_id,
                coalesce(j.token = s.token, s.cancelled AND EXISTS (
                    SELECT FROM pgbroker.lease WHERE (node_id, number) = (s.node_id, s.lease_number) OFFSET 0)) AS is_running,
                ordered AND j.token IS NOT NULL AND NOT (skip_failed AND EXISTS (
@@ -79,7 +89,11 @@ BEGIN
         WHERE ctid = ANY (ARRAY(SELECT tid FROM state WHERE NOT is_running AND NOT keeps_its_place))
         RETURNING s
     )
-    SELECT (SELECT count(*) FROM state WHERE is_running), ARRAY(SELECT s FROM removed) INTO running, freed;
+    SELECT coalesce(sum(runs) FILTER (WHERE node_id = claimer), 0),
+           coalesce(sum(least(runs, pgbroker.width(node_id, job_type))) FILTER (WHERE node_id <> claimer), 0),
+           ARRAY(SELECT s FROM removed)
+    INTO here, elsewhere, freed
+    FROM (SELECT node_id, count(*) AS runs FROM state WHERE is_running GROUP BY node_id) nodes;
 END $$;
 
 -- Counts these runs against every limit. A start counts against a rate until the twentieth of a period

@@ -1,10 +1,32 @@
 -- What producers call. These run in the caller's transaction, at its isolation level. Here and
 -- elsewhere, a scope is the tenant that the caller is confined to, or null if it is not.
 
--- Stores one job for each position in the arrays, and returns them in that order.
+-- Stores a job. For one, starting the statement of enqueue_all would cost as much as the inserts.
+CREATE OR REPLACE FUNCTION pgbroker.enqueue_one(
+    type text, payload bytea, priority integer, delay interval, wanted_at timestamptz, key text, headers json, tenant text,
+    unique_key text DEFAULT NULL, OUT id bigint, OUT run_at timestamptz, OUT is_ready boolean)
+LANGUAGE plpgsql AS $$
+DECLARE
+    clock CONSTANT timestamptz := pgbroker.now();
+    scheduled_for CONSTANT timestamptz := coalesce(wanted_at, clock + delay, clock);
+BEGIN
+    id := nextval('pgbroker.job_id');
+    run_at := greatest(wanted_at, clock + delay, clock);
+    is_ready := run_at = clock;
+    payload := pgbroker.place_payload(id, tenant, payload);
+    INSERT INTO pgbroker.job (id, enqueued_at, scheduled_for, run_at, priority, type, payload, key, headers, unique_key, tenant)
+    VALUES (id, clock, scheduled_for, run_at, priority, type, payload, key, headers, unique_key, tenant);
+    IF is_ready THEN
+        INSERT INTO pgbroker.ready VALUES (run_at, id, ~priority, 0, type, tenant);
+    ELSE
+        INSERT INTO pgbroker.scheduled VALUES (run_at, id, ~priority, 0, type, tenant);
+    END IF;
+END $$;
+
+-- As enqueue_one, for each position in the arrays. Returns the jobs in that order.
 CREATE OR REPLACE FUNCTION pgbroker.enqueue_all(
     types text[], payloads bytea[], priorities integer[], delays interval[], run_ats timestamptz[],
-    keys text[], header_maps json[], tenants text[] DEFAULT NULL, their_unique_key text DEFAULT NULL)
+    keys text[], header_maps json[], tenants text[] DEFAULT NULL)
 RETURNS TABLE (id bigint, run_at timestamptz, is_ready boolean)
 LANGUAGE plpgsql AS $$
 #variable_conflict use_column
@@ -21,9 +43,9 @@ BEGIN
                      unnest(delays) AS delay, unnest(run_ats) AS run_at, unnest(keys) AS key,
                      unnest(header_maps) AS headers, unnest(tenants) AS tenant) given
     ), stored AS (
-        INSERT INTO pgbroker.job (
-            id, enqueued_at, scheduled_for, run_at, priority, type, payload, key, headers, unique_key, tenant)
-        SELECT id, clock, scheduled_for, run_at, priority, type, payload, key, headers, their_unique_key, tenant FROM request
+        INSERT INTO pgbroker.job (id, enqueued_at, scheduled_for, run_at, priority, type, payload, key, headers, tenant)
+        SELECT id, clock, scheduled_for, run_at, priority, type, pgbroker.place_payload(id, tenant, payload), key, headers, tenant
+        FROM request
     ), due AS (
         INSERT INTO pgbroker.ready (run_at, id, rank, token, type, tenant)
         SELECT run_at, id, ~priority, 0, type, tenant FROM request WHERE run_at = clock
@@ -42,13 +64,14 @@ LANGUAGE plpgsql STABLE AS $$
 #variable_conflict use_column
 BEGIN
     RETURN QUERY
-    SELECT id, type, state, attempt + (state = 'RUNNING')::integer, priority, key, headers, payload,
+    SELECT id, type, state, attempt + (state = 'RUNNING')::integer, priority, key, headers, pgbroker.payload(id),
            enqueued_at, run_at, (SELECT failed_at FROM pgbroker.failed WHERE id = job_id), errors, tenant
     FROM pgbroker.job, pgbroker.state_of(job_id) AS state
     WHERE id = job_id AND tenant = coalesce(scope, tenant)
     UNION ALL
     SELECT id, type, CASE WHEN cancelled THEN 'CANCELLED' ELSE 'SUCCEEDED' END, attempt, priority, key, headers,
-           payload, enqueued_at, run_at, finished_at, errors, tenant
+           coalesce(payload, (SELECT value FROM pgbroker.large_payload p WHERE p.job_id = id)),
+           enqueued_at, run_at, finished_at, errors, tenant
     FROM pgbroker.history
     WHERE id = job_id AND tenant = coalesce(scope, tenant);
 END $$;

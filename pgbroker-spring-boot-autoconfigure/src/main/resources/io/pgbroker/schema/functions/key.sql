@@ -60,9 +60,10 @@ BEGIN
                 DELETE FROM pgbroker.step WHERE job_id = twin.id AND twin.token > 0;
                 given.run_at := greatest(given.run_at, clock + given.delay, clock);
                 IF given.kind = 'DEBOUNCE' THEN
+                    DELETE FROM pgbroker.large_payload WHERE job_id = twin.id AND twin.payload IS NULL;
                     UPDATE pgbroker.job
-                    SET (payload, priority, key, headers) = (given.payload, given.priority, given.key, given.headers),
-                        attempt = 0,
+                    SET (priority, key, headers, attempt) = (given.priority, given.key, given.headers, 0),
+                        payload = pgbroker.place_payload(id, tenant, given.payload),
                         run_at = greatest(run_at, least(given.run_at, enqueued_at + given.period))
                     WHERE id = twin.id RETURNING * INTO twin;
                 ELSIF given.run_at < twin.run_at THEN
@@ -74,9 +75,8 @@ BEGIN
         END IF;
 
         SELECT *, true, given.priority INTO id, run_at, is_ready, created, priority
-        FROM pgbroker.enqueue_all(
-            ARRAY[given.type], ARRAY[given.payload], ARRAY[given.priority], ARRAY[given.delay], ARRAY[given.run_at],
-            ARRAY[given.key], ARRAY[given.headers], ARRAY[given.tenant], CASE WHEN NOT known.idempotent THEN given.name END);
+        FROM pgbroker.enqueue_one(given.type, given.payload, given.priority, given.delay, given.run_at, given.key,
+                                  given.headers, given.tenant, CASE WHEN NOT known.idempotent THEN given.name END);
         UPDATE pgbroker.job_key
         SET job_id = enqueue_keyed.id, until = clock + CASE WHEN idempotent THEN given.period ELSE interval '10 minutes' END
         WHERE (type, tenant, idempotent, name) = (known.type, known.tenant, known.idempotent, known.name);

@@ -11,18 +11,19 @@ LANGUAGE sql IMMUTABLE AS $$
     SELECT pg_catalog.hashtextextended('pgbroker.' || name, 0)
 $$;
 
--- The heartbeat. It also brings back a node that was declared dead.
+-- The heartbeat. It also brings back a node that was declared dead. Returns false if rescue and apply_limits
+-- can have nothing to do: there is no lease and no limit, and no node has missed a heartbeat.
 CREATE OR REPLACE FUNCTION pgbroker.renew(
-    me uuid, new_session boolean, my_name text, my_lease interval, my_types text[], my_declarations bigint[],
-    my_limits jsonb, my_queues jsonb)
-RETURNS void
+    me uuid, new_session boolean, my_name text, my_lease interval, my_types text[], my_widths integer[],
+    my_declarations bigint[], my_limits jsonb, my_queues jsonb)
+RETURNS boolean
 LANGUAGE plpgsql AS $$
 DECLARE
     clock CONSTANT timestamptz := pgbroker.now();
 BEGIN
     INSERT INTO pgbroker.node AS n (
-        id, renewed_at, connected_at, steady_since, lease, name, types, declarations, limits, queues)
-    VALUES (me, clock, clock, clock, my_lease, my_name, my_types, my_declarations, my_limits, my_queues)
+        id, renewed_at, connected_at, steady_since, lease, name, types, widths, declarations, limits, queues)
+    VALUES (me, clock, clock, clock, my_lease, my_name, my_types, my_widths, my_declarations, my_limits, my_queues)
     ON CONFLICT (id) DO UPDATE
     SET renewed_at = clock,
         queues = CASE WHEN n.queues = my_queues THEN n.queues ELSE my_queues END,
@@ -32,6 +33,8 @@ BEGIN
         -- Before the node's first claim.
         PERFORM pgbroker.apply_limits();
     END IF;
+    RETURN EXISTS (SELECT FROM pgbroker.lease) OR EXISTS (SELECT FROM pgbroker.gate) OR EXISTS (
+        SELECT FROM pgbroker.node WHERE limits <> '{}' OR renewed_at < clock - least(lease / 2, interval '3 seconds'));
 END $$;
 
 -- Makes this session the sign that the node lives. Not for sessions that a pooler shares.

@@ -98,53 +98,61 @@ CREATE OR REPLACE FUNCTION pgbroker.requeue(
 LANGUAGE plpgsql AS $$
 DECLARE
     clock CONSTANT timestamptz := pgbroker.now();
-    run record;
+    sent record;
     j pgbroker.job;
-    fails boolean;
-    winner bigint;
 BEGIN
     PERFORM pgbroker.end_runs(ids, tokens);
     recorded := 0;
     other_work := false;
-    FOR run IN
-        SELECT * FROM unnest(ids, tokens, delays, run_errors, on_failures, key_holds)
-            AS given (id, token, delay, error, on_failure, holds_key)
+    FOR sent IN
+        WITH run AS MATERIALIZED (
+            SELECT given.*, locked.tid,
+                   CASE WHEN (locked.whole).unique_key IS NULL OR fails THEN given.id
+                        ELSE pgbroker.retake_key(locked.whole, '{RUNNING,SUCCEEDED}') END AS winner
+            -- Newest first, so that of two twins in one call the newer keeps the key.
+            FROM (SELECT *, error IS NOT NULL AND delay IS NULL AS fails
+                  FROM unnest(ids, tokens, delays, run_errors, on_failures, key_holds)
+                      AS zipped (id, token, delay, error, follow_up, holds_key)
+                  ORDER BY id DESC) given,
+                LATERAL (SELECT ctid AS tid, job AS whole FROM pgbroker.job WHERE (id, token) = (given.id, given.token)
+                         FOR UPDATE SKIP LOCKED) locked
+        ), moved AS (
+            UPDATE pgbroker.job
+            SET token = job.token + 1,
+                run_at = coalesce(clock + delay, run_at),
+                attempt = attempt + (error IS NOT NULL)::integer,
+                errors = CASE WHEN error IS NULL THEN errors ELSE
+                    CASE WHEN jsonb_array_length(errors) >= 25 THEN errors - 0 ELSE coalesce(errors, '[]') END
+                    || (error || jsonb_build_object('attempt', attempt + 1, 'at', (SELECT to_jsonb(clock)))) END,
+                rescues = CASE WHEN node_died THEN rescues + 1 WHEN error IS NULL AND started_at IS NULL THEN rescues ELSE 0 END,
+                (started_at, crash_delay, on_failure) = (NULL, NULL, NULL)
+            FROM run WHERE job.ctid = run.tid AND winner IS NOT NULL
+            RETURNING job.id, job.token, run_at, priority, type, tenant, fails, follow_up, holds_key, winner,
+                      CASE WHEN fails THEN error ->> 'type' END AS cause
+        ), given_up AS (
+            INSERT INTO pgbroker.failed SELECT id, clock, tenant, type, cause FROM moved WHERE fails
+        ), waiting AS (
+            INSERT INTO pgbroker.scheduled SELECT run_at, id, ~priority, token, type, tenant FROM moved WHERE NOT fails
+        )
+        SELECT id, run_at, fails, follow_up, holds_key, winner FROM moved
     LOOP
-        SELECT * INTO j FROM pgbroker.job WHERE (id, token) = (run.id, run.token) FOR UPDATE SKIP LOCKED;
-        CONTINUE WHEN NOT FOUND;
-        fails := run.error IS NOT NULL AND run.delay IS NULL;
-        winner := CASE WHEN j.unique_key IS NULL OR fails THEN j.id ELSE pgbroker.retake_key(j, '{RUNNING,SUCCEEDED}') END;
-        CONTINUE WHEN winner IS NULL;
-
-        UPDATE pgbroker.job
-        SET token = token + 1,
-            run_at = coalesce(clock + run.delay, run_at),
-            attempt = attempt + (run.error IS NOT NULL)::integer,
-            errors = CASE WHEN run.error IS NULL THEN errors ELSE
-                CASE WHEN jsonb_array_length(errors) >= 25 THEN errors - 0 ELSE coalesce(errors, '[]') END
-                || (run.error || jsonb_build_object('attempt', attempt + 1, 'at', clock)) END,
-            rescues = CASE WHEN node_died THEN rescues + 1
-                           WHEN run.error IS NULL AND started_at IS NULL THEN rescues ELSE 0 END,
-            (started_at, crash_delay, on_failure) = (NULL, NULL, NULL)
-        WHERE id = run.id RETURNING * INTO j;
         recorded := recorded + 1;
+        first_due := CASE WHEN sent.fails THEN first_due ELSE least(first_due, sent.run_at) END;
+        CONTINUE WHEN (sent.fails OR sent.holds_key OR sent.winner <> sent.id) IS NOT TRUE;
 
-        IF fails THEN
-            INSERT INTO pgbroker.failed VALUES (j.id, clock, j.tenant, j.type, run.error ->> 'type');
-            other_work := pgbroker.tell_dependants(ARRAY[j.id]) OR other_work OR run.on_failure IS NOT NULL;
-            IF run.on_failure IS NOT NULL THEN
-                j.type := run.on_failure;
+        SELECT * INTO j FROM pgbroker.job WHERE id = sent.id;
+        IF sent.fails THEN
+            other_work := pgbroker.tell_dependants(ARRAY[j.id]) OR other_work OR sent.follow_up IS NOT NULL;
+            IF sent.follow_up IS NOT NULL THEN
+                j.type := sent.follow_up;
+                j.payload := pgbroker.payload(j.id);
                 PERFORM pgbroker.enqueue_follow_up(j, 'pgbroker-failed-job', j.id);
             END IF;
-            CONTINUE;
-        END IF;
-        INSERT INTO pgbroker.scheduled VALUES (j.run_at, j.id, ~j.priority, j.token, j.type, j.tenant);
-        first_due := least(first_due, j.run_at);
-        IF run.holds_key THEN
+        ELSIF sent.holds_key THEN
             PERFORM pgbroker.hold_key(j);
         END IF;
-        IF winner <> j.id THEN
-            PERFORM pgbroker.supersede(j, winner);
+        IF sent.winner <> j.id THEN
+            PERFORM pgbroker.supersede(j, sent.winner);
             other_work := true;
         END IF;
     END LOOP;

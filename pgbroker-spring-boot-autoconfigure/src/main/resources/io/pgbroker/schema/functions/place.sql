@@ -60,6 +60,6 @@ CREATE OR REPLACE FUNCTION pgbroker.enqueue_follow_up(j pgbroker.job, cause_head
 RETURNS TABLE (type text, rank integer, run_at timestamptz, id bigint, tenant text)
 LANGUAGE sql AS $$
     SELECT j.type, ~j.priority, run_at, id, j.tenant
-    FROM pgbroker.enqueue_all(ARRAY[j.type], ARRAY[j.payload], ARRAY[j.priority], NULL, NULL, ARRAY[j.key],
-        ARRAY[(coalesce(j.headers::jsonb, '{}') || jsonb_build_object(cause_header, cause_id::text))::json], ARRAY[j.tenant])
+    FROM pgbroker.enqueue_one(j.type, j.payload, j.priority, NULL, NULL, j.key,
+        (coalesce(j.headers::jsonb, '{}') || jsonb_build_object(cause_header, cause_id::text))::json, j.tenant)
 $$;

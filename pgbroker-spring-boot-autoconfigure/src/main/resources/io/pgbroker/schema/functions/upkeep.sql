@@ -85,7 +85,9 @@ BEGIN
     )
     SELECT greatest((SELECT count(*) FROM due_keys), (SELECT count(*) FROM edges), (SELECT count(*) FROM steps),
                     (SELECT count(*) FROM results), (SELECT count(*) FROM groups), (SELECT count(*) FROM batches),
-                    (SELECT count(*) FROM progress), pgbroker.prune_firings(max_rows))
+                    (SELECT count(*) FROM progress), pgbroker.prune_firings(max_rows),
+                    -- Fewer, since each may be megabytes.
+                    pgbroker.prune_payloads(max_rows / 100) * 100)
     INTO most;
     RETURN most;
 END $$;
