@@ -70,7 +70,7 @@ final class QueueContainer implements JobListenerContainer {
 		return this.endpoints.entrySet()
 			.stream()
 			.map((type) -> new HandledType(type.getKey(), type.getValue().limits(),
-					getConcurrency() * type.getValue().batching().jobsPerCall()));
+					this.workers.width(type.getValue())));
 	}
 
 	JobEndpoint endpoint(String type) {

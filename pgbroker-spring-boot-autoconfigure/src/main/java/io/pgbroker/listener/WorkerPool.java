@@ -103,6 +103,15 @@ final class WorkerPool {
 		return this.limitsTransactions && endpoint.holdsConnection();
 	}
 
+	/**
+	 * Return how many of the endpoint's jobs can run here at once.
+	 */
+	int width(JobEndpoint endpoint) {
+		int workers = this.executor.getMaximumPoolSize();
+		return (isLimited(endpoint) ? Math.min(workers, this.limits.transactionalWorkers()) : workers)
+				* endpoint.batching().jobsPerCall();
+	}
+
 	synchronized void submit(JobRun run) {
 		hold(run);
 		if (!this.open || !execute(run)) {

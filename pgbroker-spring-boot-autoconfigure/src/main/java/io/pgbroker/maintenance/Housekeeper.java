@@ -17,6 +17,13 @@ public final class Housekeeper extends Loop {
 
 	private static final int BATCH_SIZE = 10_000;
 
+	/**
+	 * Fewer, since each may have megabytes.
+	 */
+	private static final int PAYLOADS_PER_BATCH = 100;
+
+	private static final int PAYLOAD_BATCHES_PER_STEP = 1_000;
+
 	private final UpkeepStore store;
 
 	private final Duration retention;
@@ -42,11 +49,25 @@ public final class Housekeeper extends Loop {
 	protected Duration step() {
 		reportUnhandledTypes();
 		this.store.pruneHistory(this.retention);
-		if (this.store.pruneLeftovers(this.retention, BATCH_SIZE) == BATCH_SIZE) {
+		boolean moreLeftovers = this.store.pruneLeftovers(this.retention, BATCH_SIZE) == BATCH_SIZE;
+		boolean morePayloads = prunePayloads();
+		if (moreLeftovers || morePayloads) {
 			return Duration.ZERO;
 		}
 		// Several times in the life of each partition.
 		return shorter(this.retention.dividedBy(24), MAX_INTERVAL);
+	}
+
+	/**
+	 * Return whether there may be more.
+	 */
+	private boolean prunePayloads() {
+		for (int i = 0; i < PAYLOAD_BATCHES_PER_STEP && !Thread.currentThread().isInterrupted(); i++) {
+			if (this.store.prunePayloads(PAYLOADS_PER_BATCH) < PAYLOADS_PER_BATCH) {
+				return false;
+			}
+		}
+		return true;
 	}
 
 	private void reportUnhandledTypes() {

@@ -75,7 +75,7 @@ public final class Relay extends Loop {
 		}
 		catch (Exception | Error ex) {
 			try {
-				resign(isRunning() ? RunError.of(NestedExceptionUtils.getMostSpecificCause(ex)) : null);
+				resign(isRunning() ? RunError.summary(NestedExceptionUtils.getMostSpecificCause(ex)) : null);
 			}
 			catch (RuntimeException failure) {
 				ex.addSuppressed(failure);
@@ -134,12 +134,12 @@ public final class Relay extends Loop {
 			this.batchSize = Math.min(size * 2, MAX_BATCH);
 			return;
 		}
-		RunError error = RunError.of(refusal.error());
+		String error = RunError.summary(refusal.error());
 		this.store.park(term, refusal.culprits(), error);
 		if (!refusal.culprits().isEmpty()) {
 			this.batchSize = size;
 			this.logger.error("Parked " + refusal.culprits().size() + " message(s) for topic '"
-					+ refusal.culprits().get(0).topic() + "': " + error.summary());
+					+ refusal.culprits().get(0).topic() + "': " + error);
 		}
 	}
 
@@ -148,7 +148,7 @@ public final class Relay extends Loop {
 		resign(null);
 	}
 
-	private void resign(@Nullable RunError problem) {
+	private void resign(@Nullable String problem) {
 		Term term = this.term;
 		Publisher publisher = this.publisher;
 		this.term = null;

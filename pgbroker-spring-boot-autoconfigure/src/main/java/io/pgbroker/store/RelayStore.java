@@ -66,8 +66,8 @@ public final class RelayStore {
 	 * As {@link #settle}, for a batch that was aborted over an error, with which the
 	 * given messages are parked.
 	 */
-	public int park(Term term, List<Message> messages, RunError error) {
-		return settle(term, false, error.summary(), messages);
+	public int park(Term term, List<Message> messages, String error) {
+		return settle(term, false, error, messages);
 	}
 
 	private int settle(Term term, boolean committed, @Nullable String note, List<Message> refused) {
@@ -75,10 +75,10 @@ public final class RelayStore {
 				term.epoch(), committed, note, refused.stream().mapToLong(Message::number).toArray(), note);
 	}
 
-	public void resign(Term term, @Nullable RunError problem) {
+	public void resign(Term term, @Nullable String problem) {
 		this.sql.execute(
 				"UPDATE pgbroker.outbox_relay SET node_id = NULL, problem = coalesce(?, problem) WHERE epoch = ?",
-				(problem != null) ? problem.summary() : null, term.epoch());
+				problem, term.epoch());
 	}
 
 	/**

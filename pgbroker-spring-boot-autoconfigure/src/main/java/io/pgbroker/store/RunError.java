@@ -5,6 +5,8 @@ import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.Objects;
 
+import org.springframework.util.ClassUtils;
+
 /**
  * An exception as text that is short enough, and clean enough, to be stored.
  */
@@ -17,10 +19,6 @@ public record RunError(String type, String message, String stackTrace) {
 	private static final int MAX_CAUSES = 8;
 
 	private static final int MAX_FRAMES_PER_CAUSE = 15;
-
-	public static RunError of(Throwable error) {
-		return of(error, Thread.class);
-	}
 
 	/**
 	 * Describe an error, with the frames above those of the given class.
@@ -45,8 +43,11 @@ public record RunError(String type, String message, String stackTrace) {
 		return className.startsWith("jdk.internal.reflect.") || className.equals(Method.class.getName());
 	}
 
-	public String summary() {
-		return this.type.substring(this.type.lastIndexOf('.') + 1) + ": " + this.message;
+	/**
+	 * Return the error's simple name and its message.
+	 */
+	public static String summary(Throwable error) {
+		return ClassUtils.getShortName(error.getClass()) + ": " + message(error);
 	}
 
 	private static String message(Throwable error) {

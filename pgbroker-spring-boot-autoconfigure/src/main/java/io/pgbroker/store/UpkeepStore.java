@@ -64,6 +64,13 @@ public final class UpkeepStore {
 				retention.toString(), maxRows);
 	}
 
+	/**
+	 * Return how many large payloads were looked at.
+	 */
+	public int prunePayloads(int maxRows) {
+		return this.sql.queryOne("SELECT pgbroker.prune_payloads(?)", (row, index) -> row.getInt(1), maxRows);
+	}
+
 	public Hints resolve(int batchSize) {
 		Hints hints = new Hints();
 		// Merged here, since a large reply could stall on a frozen node that holds the

@@ -5,7 +5,8 @@ DECLARE
     busy text;
 BEGIN
     FOREACH busy IN ARRAY ARRAY[
-        'job', 'ready', 'scheduled', 'lease', 'held', 'line', 'slot', 'allowance', 'blocked', 'recheck', 'outbox']
+        'job', 'ready', 'scheduled', 'lease', 'held', 'line', 'slot', 'allowance', 'blocked', 'recheck', 'outbox',
+        'large_payload']
     LOOP
         EXECUTE format('ALTER TABLE pgbroker.%I SET (
             autovacuum_vacuum_scale_factor = 0.02, autovacuum_vacuum_threshold = 1000,

@@ -8,15 +8,15 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.RegisterExtension;
-
 import io.pgbroker.Job;
 import io.pgbroker.JobState;
+import io.pgbroker.cluster.Node;
 import io.pgbroker.fixture.Gate;
 import io.pgbroker.fixture.ScriptedHandlers;
 import io.pgbroker.fixture.TestCluster;
 import io.pgbroker.fixture.TestNode;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
 import org.springframework.context.annotation.Bean;
 import org.springframework.jdbc.core.JdbcTemplate;
@@ -48,6 +48,38 @@ class ContainerLifecycleTests {
 		node.script((job) -> node.container().stop());
 		node.awaitState(node.enqueue("plain"), JobState.SUCCEEDED);
 		assertThat(node.container().isRunning()).isFalse();
+	}
+
+	@Test
+	void restartAddsNoWorkerToThoseThatAreStillBusy() {
+		Gate gate = this.cluster.closeLater(new Gate());
+		TestNode node = this.cluster.worker("pgbroker.queues.default.concurrency=1");
+		node.script((job) -> {
+			if (job.id() == 100) {
+				node.container().stop();
+				node.container().start();
+			}
+			if (job.id() >= 100) {
+				gate.pass();
+			}
+		});
+		// Fast jobs first, so that the node claims ahead.
+		node.jobs().enqueueAll(Collections.nCopies(100, TestNode.request("plain")));
+		gate.awaitArrivals(1);
+		node.enqueue("plain");
+		await().during(Duration.ofMillis(300)).until(() -> gate.arrivals() == 1);
+		gate.open();
+		await().until(() -> this.cluster.database().count("pgbroker.history") == 101);
+	}
+
+	@Test
+	void heartbeatAsksForARescueOnlyWhileThereIsALease() {
+		Gate gate = this.cluster.closeLater(new Gate());
+		TestNode node = this.cluster.worker().script((job) -> gate.pass());
+		node.enqueue("plain");
+		await().until(node.bean(Node.class)::isRescueDue);
+		gate.open();
+		await().until(() -> !node.bean(Node.class).isRescueDue());
 	}
 
 	@Test

@@ -88,6 +88,23 @@ class LimitTests {
 	}
 
 	@Test
+	void nodeTakesNoMorePlacesThanItsPoolLetsItUse() {
+		for (int i = 0; i < 2; i++) {
+			this.cluster
+				.worker("pgbroker.handlers.atomic.max-concurrency=10", "spring.datasource.hikari.maximum-pool-size=10")
+				.script((job) -> {
+					if (job.id() > 200) {
+						this.gate.pass();
+					}
+				});
+		}
+		this.cluster.producer().jobs().enqueueAll(Collections.nCopies(1_000, request("atomic")));
+		awaitRunning(10);
+		assertThat(this.database.count("pgbroker.node WHERE widths[array_position(types, 'atomic')] = 5")).isEqualTo(2);
+		this.gate.open();
+	}
+
+	@Test
 	void backlogOnAFullKeyHoldsUpNoOtherKeyOrType() {
 		TestNode node = this.cluster.worker(NO_POLLING, PLAIN + "max-concurrency-per-key=1").script((job) -> {
 			if ("full".equals(job.key())) {

@@ -17,7 +17,7 @@ CREATE OR REPLACE FUNCTION pgbroker.own_functions(caller text) RETURNS text[]
 LANGUAGE sql IMMUTABLE AS $$
     SELECT CASE caller
         WHEN 'monitor' THEN ARRAY['now', 'tenant_setting', 'tenancy_enforced', 'is_worker', 'current_tenant']
-        WHEN 'sql caller' THEN ARRAY['enqueue', 'refuse_unless', 'check_name']
+        WHEN 'sql caller' THEN ARRAY['enqueue', 'refuse_unless', 'checked_name']
         WHEN 'producer' THEN ARRAY[
             'enqueue_one', 'enqueue_all', 'enqueue_keyed', 'enqueue_linked', 'lock_keys', 'check_links', 'open_group',
             'seal_group', 'wake_workers', 'outbox_send']

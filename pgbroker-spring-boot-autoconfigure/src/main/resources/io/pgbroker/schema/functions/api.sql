@@ -8,13 +8,14 @@ BEGIN
     END IF;
 END $$;
 
-CREATE OR REPLACE FUNCTION pgbroker.check_name(what text, name text) RETURNS void
+CREATE OR REPLACE FUNCTION pgbroker.checked_name(what text, name text) RETURNS text
 LANGUAGE plpgsql AS $$
 BEGIN
     IF name IS NULL OR length(name) > 128 OR name ~ '^$|^\s|\s$|[[:cntrl:]]' THEN
         PERFORM pgbroker.refuse_unless(false,
             what || ' must have 1 to 128 characters, no control characters and no spaces around it.');
     END IF;
+    RETURN name;
 END $$;
 
 -- For transactions that have no hook after their commit. NOTIFY takes a server-wide lock then, so at
@@ -25,8 +26,8 @@ LANGUAGE plpgsql AS $$
 DECLARE
     tick CONSTANT bigint := date_part('epoch', clock_timestamp()) * 50;
 BEGIN
-    IF (CASE WHEN tick <> (SELECT last_value FROM pgbroker.last_wake_up) THEN true
-             ELSE pg_xact_status((SELECT last_value FROM pgbroker.last_waker)::text::xid8) = 'aborted' END) THEN
+    IF (CASE WHEN tick IS DISTINCT FROM pg_sequence_last_value('pgbroker.last_wake_up') THEN true
+             ELSE pg_xact_status(pg_sequence_last_value('pgbroker.last_waker')::text::xid8) = 'aborted' END) THEN
         PERFORM setval('pgbroker.last_waker', pg_current_xact_id()::text::bigint), setval('pgbroker.last_wake_up', tick),
                 pg_notify(left('pgbroker_' || btrim('pgbroker.', '".'), 63), '');
     END IF;
@@ -47,23 +48,21 @@ DECLARE
     merge_key CONSTANT text := coalesce(unique_key, debounce_key, idempotency_key);
     period CONSTANT interval := coalesce(max_wait, idempotency_period);
     linked CONSTANT boolean := cardinality(depends_on || after_end_of) > 0 OR group_id IS NOT NULL;
+    max_bytes CONSTANT integer := (SELECT max_payload_bytes FROM pgbroker.installation);
     document json;
     bytes bytea;
     problem text;
     job_id bigint;
 BEGIN
-    type := regexp_replace(type, '^\s+|\s+$', '', 'g');
-    PERFORM pgbroker.check_name('A job''s type name', type);
+    type := pgbroker.checked_name('A job''s type name', regexp_replace(type, '^\s+|\s+$', '', 'g'));
     tenant := coalesce(tenant, confined_to);
-    IF tenant IS NOT NULL THEN
-        PERFORM pgbroker.check_name('A tenant''s name', tenant);
-    END IF;
+    tenant := CASE WHEN tenant IS NOT NULL THEN pgbroker.checked_name('A tenant''s name', tenant) END;
     document := CASE WHEN pg_typeof(payload) IN ('text', 'varchar') THEN payload::text::json ELSE to_json(payload) END;
     bytes := convert_to(document::text, 'UTF8');
     problem := CASE
         WHEN tenant <> confined_to THEN 'names another tenant than the current one'
         WHEN bytes IS NULL OR json_typeof(document) = 'null' THEN 'has a null payload. Use {}'
-        WHEN octet_length(bytes) > (SELECT max_payload_bytes FROM pgbroker.installation)
+        WHEN octet_length(bytes) > max_bytes
             THEN 'has a payload of ' || octet_length(bytes) || ' bytes, which is over pgbroker' || '.max-payload-size'
         WHEN delay IS NOT NULL AND run_at IS NOT NULL THEN 'has both a delay and a run_at'
         WHEN greatest(delay, period, -delay) > interval '365000 days' THEN 'has a delay or period of over 365000 days'
@@ -80,12 +79,13 @@ BEGIN
             THEN 'has a unique or idempotency key as well as parents or a group, which a merge would drop'
         WHEN cardinality(depends_on || after_end_of) > 10000 THEN 'has over 10000 parents. Use a group'
         WHEN jsonb_typeof(headers) <> 'object' THEN 'has headers that are not a JSON object'
-        WHEN headers IS NOT NULL THEN (
-            SELECT CASE WHEN bool_or(jsonb_typeof(h.value) <> 'string') THEN 'has a header that is not a string'
-                        WHEN max(length(h.key)) > 128 THEN 'has a header name of over 128 characters'
-                        WHEN sum(length(h.key) + length(h.value #>> '{}')) > 8192 THEN 'has over 8192 characters of headers' END
-            FROM jsonb_each(headers) h)
     END;
+    IF problem IS NULL AND headers IS NOT NULL THEN
+        SELECT CASE WHEN bool_or(jsonb_typeof(h.value) <> 'string') THEN 'has a header that is not a string'
+                    WHEN max(length(h.key)) > 128 THEN 'has a header name of over 128 characters'
+                    WHEN sum(length(h.key) + length(h.value #>> '{}')) > 8192 THEN 'has over 8192 characters of headers' END
+        INTO problem FROM jsonb_each(headers) h;
+    END IF;
     IF problem IS NOT NULL THEN
         PERFORM pgbroker.refuse_unless(false, format('The job of type %L %s.', type, problem));
     END IF;

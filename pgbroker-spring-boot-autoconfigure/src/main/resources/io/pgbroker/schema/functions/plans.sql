@@ -8,7 +8,7 @@ BEGIN
     FOREACH pinned IN ARRAY ARRAY[
         'find', 'cancel', 'retry', 'poll', 'peek', 'claim', 'leased_jobs', 'payload', 'promote',
         'open_runs', 'succeed', 'requeue', 'start_suspect', 'rescue', 'unhandled_types',
-        'apply_declarations', 'due_schedules', 'fire', 'trigger_schedule', 'prune_leftovers',
+        'apply_declarations', 'due_schedules', 'fire', 'trigger_schedule', 'prune_leftovers', 'prune_payloads',
         'finish_step', 'enqueue_keyed', 'check_links', 'enqueue_linked', 'resolve', 'seal_group', 'cancel_group',
         'retry_group',
         'find_group', 'apply_limits',

@@ -85,9 +85,7 @@ BEGIN
     )
     SELECT greatest((SELECT count(*) FROM due_keys), (SELECT count(*) FROM edges), (SELECT count(*) FROM steps),
                     (SELECT count(*) FROM results), (SELECT count(*) FROM groups), (SELECT count(*) FROM batches),
-                    (SELECT count(*) FROM progress), pgbroker.prune_firings(max_rows),
-                    -- Fewer, since each may be megabytes.
-                    pgbroker.prune_payloads(max_rows / 100) * 100)
+                    (SELECT count(*) FROM progress), pgbroker.prune_firings(max_rows))
     INTO most;
     RETURN most;
 END $$;
