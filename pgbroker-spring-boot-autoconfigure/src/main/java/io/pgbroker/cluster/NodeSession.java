@@ -8,6 +8,9 @@ import java.util.function.Consumer;
 
 import org.postgresql.PGConnection;
 import org.postgresql.PGNotification;
+import org.postgresql.core.BaseConnection;
+
+import org.springframework.beans.DirectFieldAccessor;
 
 import io.pgbroker.store.Database;
 import io.pgbroker.store.DedicatedConnections;
@@ -20,6 +23,8 @@ import io.pgbroker.store.Sql;
  * hold every pooled connection cannot silence the heartbeat.
  */
 public final class NodeSession {
+
+	private static final String NEXT_LINGER = "pgStream.nextStreamAvailableCheckTime";
 
 	private final Connection connection;
 
@@ -41,6 +46,21 @@ public final class NodeSession {
 		this.direct = saidToBeDirect || this.store.backendPid() == this.driver.getBackendPID();
 		if (this.direct) {
 			new NotificationStore(this.sql, database.schema()).listen();
+			stopLingering(connection);
+		}
+	}
+
+	/**
+	 * After each notification, the driver waits a millisecond for another before it hands
+	 * over any. That is a third of a job's way to another node, and a dense stream of them
+	 * would hold up the heartbeat. The driver has no setting for it, and one that lacks
+	 * this field is only slower.
+	 */
+	private static void stopLingering(Connection connection) throws SQLException {
+		DirectFieldAccessor executor = new DirectFieldAccessor(
+				connection.unwrap(BaseConnection.class).getQueryExecutor());
+		if (executor.isWritableProperty(NEXT_LINGER)) {
+			executor.setPropertyValue(NEXT_LINGER, Long.MAX_VALUE);
 		}
 	}
 

@@ -71,44 +71,47 @@ DECLARE
     special record;
     lane integer;
     admitted pgbroker.slot[] := '{}';
+    places tid[];
+    job_ids bigint[];
+    tokens integer[];
 BEGIN
-    FOR special IN
-        SELECT type, array_agg(i) AS lanes, sum(count)::integer AS count, bool_or(paused) AS paused, bool_or(gated) AS gated
-        FROM (
-            SELECT wanted.*,
-                   coalesce((SELECT true FROM pgbroker.pause WHERE (kind, name) = ('TYPE', type)),
-                            (SELECT true FROM pgbroker.pause WHERE (kind, name) = ('QUEUE', queue))) AS paused,
-                   (SELECT true FROM pgbroker.gate WHERE type = wanted.type) AS gated
-            FROM unnest(types, queues, tenants, counts) WITH ORDINALITY AS wanted (type, queue, tenant, count, i)
-            OFFSET 0) flags
-        WHERE paused OR gated OR (SELECT true FROM pgbroker.pause WHERE (kind, name) = ('TENANT', tenant))
-        GROUP BY type ORDER BY type COLLATE "C"
-    LOOP
-        IF special.paused THEN
-            UPDATE pgbroker.gate SET next_at = NULL WHERE type = special.type AND next_at IS NOT NULL;
-        ELSIF special.gated THEN
-            admitted := admitted || pgbroker.admit(claimer, lease_number, special.type, special.count);
-        END IF;
-        FOREACH lane IN ARRAY special.lanes LOOP
-            counts[lane] := 0;
+    IF EXISTS (SELECT FROM pgbroker.pause) OR EXISTS (SELECT FROM pgbroker.gate WHERE type = ANY (types)) THEN
+        FOR special IN
+            SELECT type, array_agg(i) AS lanes, sum(count)::integer AS count, bool_or(paused) AS paused, bool_or(gated) AS gated
+            FROM (
+                SELECT wanted.*,
+                       coalesce((SELECT true FROM pgbroker.pause WHERE (kind, name) = ('TYPE', type)),
+                                (SELECT true FROM pgbroker.pause WHERE (kind, name) = ('QUEUE', queue))) AS paused,
+                       (SELECT true FROM pgbroker.gate WHERE type = wanted.type) AS gated
+                FROM unnest(types, queues, tenants, counts) WITH ORDINALITY AS wanted (type, queue, tenant, count, i)
+                OFFSET 0) flags
+            WHERE paused OR gated OR (SELECT true FROM pgbroker.pause WHERE (kind, name) = ('TENANT', tenant))
+            GROUP BY type ORDER BY type COLLATE "C"
+        LOOP
+            IF special.paused THEN
+                UPDATE pgbroker.gate SET next_at = NULL WHERE type = special.type AND next_at IS NOT NULL;
+            ELSIF special.gated THEN
+                admitted := admitted || pgbroker.admit(claimer, lease_number, special.type, special.count);
+            END IF;
+            FOREACH lane IN ARRAY special.lanes LOOP
+                counts[lane] := 0;
+            END LOOP;
         END LOOP;
-    END LOOP;
-    WITH claimed AS (
-        DELETE FROM pgbroker.ready
-        WHERE ctid = ANY (ARRAY(
-            SELECT next.ctid
-            FROM unnest(types, ranks, run_ats, ids, counts, tenants) AS wanted (type, rank, run_at, id, count, tenant),
-                LATERAL (SELECT r.ctid FROM pgbroker.ready r
-                         WHERE (r.type, r.tenant) = (wanted.type, wanted.tenant)
-                           AND (r.rank, r.run_at, r.id) >= (wanted.rank, wanted.run_at, wanted.id)
-                         ORDER BY r.rank, r.run_at, r.id LIMIT wanted.count
-                         FOR UPDATE SKIP LOCKED) next))
-        RETURNING id, token
-    )
-    INSERT INTO pgbroker.lease (node_id, number, job_ids, tokens)
-    SELECT claimer, lease_number, array_agg(id), array_agg(token)
-    FROM (SELECT * FROM claimed UNION ALL SELECT id, token FROM unnest(admitted)) runs
-    HAVING count(*) > 0;
+    END IF;
+    SELECT array_agg(next.ctid), array_agg(next.id), array_agg(next.token) INTO places, job_ids, tokens
+    FROM unnest(types, ranks, run_ats, ids, counts, tenants) AS wanted (type, rank, run_at, id, count, tenant),
+        LATERAL (SELECT r.ctid, r.id, r.token FROM pgbroker.ready r
+                 WHERE (r.type, r.tenant) = (wanted.type, wanted.tenant)
+                   AND (r.rank, r.run_at, r.id) >= (wanted.rank, wanted.run_at, wanted.id)
+                 ORDER BY r.rank, r.run_at, r.id LIMIT wanted.count
+                 FOR UPDATE SKIP LOCKED) next;
+    DELETE FROM pgbroker.ready WHERE ctid = ANY (places);
+    IF cardinality(admitted) > 0 THEN
+        SELECT job_ids || array_agg(id), tokens || array_agg(token) INTO job_ids, tokens FROM unnest(admitted);
+    END IF;
+    IF job_ids IS NOT NULL THEN
+        INSERT INTO pgbroker.lease VALUES (claimer, lease_number, job_ids, tokens);
+    END IF;
 END $$;
 
 -- The jobs of a lease. Payloads over max_bytes are left out, so that a claim's size is bounded.

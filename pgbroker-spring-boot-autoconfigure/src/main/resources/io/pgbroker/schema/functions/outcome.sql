@@ -19,6 +19,7 @@ CREATE OR REPLACE FUNCTION pgbroker.succeed(
 LANGUAGE plpgsql AS $$
 DECLARE
     clock CONSTANT timestamptz := pgbroker.now();
+    done tid[];
 BEGIN
     IF results IS NOT NULL THEN
         -- The locks make these the very runs that the next statement records.
@@ -32,21 +33,19 @@ BEGIN
         SELECT array_agg(id), array_agg(token) INTO ids, tokens FROM unnest(ids, tokens, results) AS run (id, token, value)
         WHERE value IS NULL OR (SELECT true FROM pgbroker.result WHERE job_id = run.id);
     END IF;
-    WITH done AS (
-        DELETE FROM pgbroker.job
-        WHERE ctid = ANY (ARRAY(
-            SELECT ctid FROM pgbroker.job
-            WHERE id = ANY (ids) AND ((id, token) IN (SELECT unnest(ids), unnest(tokens))) IS TRUE
-            FOR UPDATE SKIP LOCKED))
-        RETURNING id, enqueued_at, run_at, priority, attempt, type, payload, key, headers, errors, tenant
-    )
+    done := ARRAY(
+        SELECT ctid FROM pgbroker.job
+        WHERE id = ANY (ids) AND ((id, token) IN (SELECT unnest(ids), unnest(tokens))) IS TRUE
+        FOR UPDATE SKIP LOCKED);
     INSERT INTO pgbroker.history (
         id, enqueued_at, run_at, finished_at, priority, attempt, slot, cancelled, type, payload, key, headers, errors,
         tenant)
     SELECT id, enqueued_at, run_at, clock, priority, attempt + 1,
            (SELECT slot FROM pgbroker.history_slot WHERE opened_at IS NOT NULL AND closed_at IS NULL),
            false, type, payload, key, headers, errors, tenant
-    FROM done;
+    FROM pgbroker.job WHERE ctid = ANY (done);
+    -- Apart from the insert, since RETURNING would copy each row twice more.
+    DELETE FROM pgbroker.job WHERE ctid = ANY (done);
     GET DIAGNOSTICS recorded = ROW_COUNT;
     recheck := pgbroker.tell_dependants(ids);
     IF recorded < cardinality(ids) THEN
