@@ -11,6 +11,9 @@ import io.pgbroker.JobNode;
 import io.pgbroker.JobPayload;
 import io.pgbroker.store.RunError;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.core.PGStream;
+import org.postgresql.core.QueryExecutorBase;
+import org.postgresql.core.v3.QueryExecutorImpl;
 
 import org.springframework.aot.hint.BindingReflectionHintsRegistrar;
 import org.springframework.aot.hint.MemberCategory;
@@ -68,6 +71,9 @@ final class LibraryHints implements RuntimeHintsRegistrar {
 					MemberCategory.INVOKE_DECLARED_METHODS, MemberCategory.INVOKE_PUBLIC_METHODS,
 					MemberCategory.ACCESS_DECLARED_FIELDS);
 		}
+		// NodeSession sets a field of the driver's.
+		List.of(QueryExecutorImpl.class, QueryExecutorBase.class, PGStream.class)
+			.forEach((type) -> reflection.registerType(type, MemberCategory.ACCESS_DECLARED_FIELDS));
 		HIDDEN_TYPES
 			.forEach((name) -> reflection.registerType(TypeReference.of(name), MemberCategory.INVOKE_DECLARED_METHODS));
 		OPTIONAL_TYPES.forEach((name) -> reflection.registerTypeIfPresent(classLoader, name));

@@ -24,7 +24,7 @@ import io.pgbroker.store.Sql;
  */
 public final class NodeSession {
 
-	private static final String NEXT_LINGER = "pgStream.nextStreamAvailableCheckTime";
+	static final String NEXT_LINGER = "pgStream.nextStreamAvailableCheckTime";
 
 	private final Connection connection;
 
@@ -52,14 +52,14 @@ public final class NodeSession {
 
 	/**
 	 * After each notification, the driver waits a millisecond for another before it hands
-	 * over any. That is a third of a job's way to another node, and a dense stream of them
-	 * would hold up the heartbeat. The driver has no setting for it, and one that lacks
-	 * this field is only slower.
+	 * over any. That is a third of a job's way to another node, and a dense stream of
+	 * them would hold up the heartbeat. The driver has no setting for it, and one that
+	 * lacks this field is only slower.
 	 */
 	private static void stopLingering(Connection connection) throws SQLException {
 		DirectFieldAccessor executor = new DirectFieldAccessor(
 				connection.unwrap(BaseConnection.class).getQueryExecutor());
-		if (executor.isWritableProperty(NEXT_LINGER)) {
+		if (executor.getPropertyType(NEXT_LINGER) == long.class) {
 			executor.setPropertyValue(NEXT_LINGER, Long.MAX_VALUE);
 		}
 	}

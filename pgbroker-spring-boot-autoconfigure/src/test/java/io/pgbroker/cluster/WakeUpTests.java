@@ -6,6 +6,9 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
+
+import javax.sql.DataSource;
 
 import io.pgbroker.InvalidSetupException;
 import io.pgbroker.JobRequest;
@@ -13,6 +16,8 @@ import io.pgbroker.JobState;
 import io.pgbroker.fixture.TestCluster;
 import io.pgbroker.fixture.TestDatabase;
 import io.pgbroker.fixture.TestNode;
+import io.pgbroker.store.Database;
+import io.pgbroker.store.DedicatedConnections;
 import io.pgbroker.store.Hints;
 import io.pgbroker.store.Lane;
 import io.pgbroker.store.Position;
@@ -20,6 +25,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.postgresql.PGConnection;
 import org.postgresql.PGNotification;
+import org.postgresql.core.BaseConnection;
+
+import org.springframework.beans.DirectFieldAccessor;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
@@ -49,6 +57,26 @@ class WakeUpTests {
 			assertThat(connection.unwrap(PGConnection.class).getNotifications(200)).isEmpty();
 			producer.close();
 			assertThat(awaitNotifications(connection)).singleElement().asString().contains("later.0", "later.1");
+		}
+	}
+
+	@Test
+	void nodesSessionKeepsTheDriverFromLingeringAfterANotification() throws Exception {
+		DataSource dataSource = this.cluster.database().dataSource();
+		Connection connection = dataSource.getConnection();
+		NodeSession session = NodeSession.open(new DedicatedConnections(() -> connection, false),
+				new Database(dataSource, "pgbroker", false), UUID.randomUUID(), Duration.ofSeconds(30));
+		try {
+			this.cluster.producer().enqueue("first");
+			List<String> messages = new ArrayList<>();
+			session.awaitNotifications(30_000, messages::add);
+
+			assertThat(messages).singleElement().asString().contains("first");
+			assertThat(new DirectFieldAccessor(connection.unwrap(BaseConnection.class).getQueryExecutor())
+				.getPropertyValue(NodeSession.NEXT_LINGER)).isEqualTo(Long.MAX_VALUE);
+		}
+		finally {
+			session.close();
 		}
 	}
 

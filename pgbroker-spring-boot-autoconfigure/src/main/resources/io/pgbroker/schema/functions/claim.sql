@@ -61,7 +61,7 @@ BEGIN
     WHERE wanted.type = ANY (gated);
 END $$;
 
--- Moves up to counts[i] jobs of each lane, from the given position on, into one new lease.
+-- Moves up to counts[i] jobs of each lane, from the given position on, into one new lease. No lane may be named twice.
 CREATE OR REPLACE FUNCTION pgbroker.claim(
     claimer uuid, lease_number bigint, types text[], ranks integer[], run_ats timestamptz[], ids bigint[],
     counts integer[], queues text[] DEFAULT NULL, tenants text[] DEFAULT '{""}')
@@ -75,6 +75,7 @@ DECLARE
     job_ids bigint[];
     tokens integer[];
 BEGIN
+    -- Starting the loop's query would cost a small claim more than the rest of its work.
     IF EXISTS (SELECT FROM pgbroker.pause) OR EXISTS (SELECT FROM pgbroker.gate WHERE type = ANY (types)) THEN
         FOR special IN
             SELECT type, array_agg(i) AS lanes, sum(count)::integer AS count, bool_or(paused) AS paused, bool_or(gated) AS gated
@@ -98,6 +99,7 @@ BEGIN
             END LOOP;
         END LOOP;
     END IF;
+    -- The locks keep these rows in place for the next statement.
     SELECT array_agg(next.ctid), array_agg(next.id), array_agg(next.token) INTO places, job_ids, tokens
     FROM unnest(types, ranks, run_ats, ids, counts, tenants) AS wanted (type, rank, run_at, id, count, tenant),
         LATERAL (SELECT r.ctid, r.id, r.token FROM pgbroker.ready r

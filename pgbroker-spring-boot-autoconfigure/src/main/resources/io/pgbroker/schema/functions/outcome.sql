@@ -22,7 +22,7 @@ DECLARE
     done tid[];
 BEGIN
     IF results IS NOT NULL THEN
-        -- The locks make these the very runs that the next statement records.
+        -- The locks make these the very runs that are recorded below.
         INSERT INTO pgbroker.result
         SELECT run.id, clock, run.value, locked.tenant
         FROM unnest(ids, tokens, results) AS run (id, token, value),
@@ -33,6 +33,7 @@ BEGIN
         SELECT array_agg(id), array_agg(token) INTO ids, tokens FROM unnest(ids, tokens, results) AS run (id, token, value)
         WHERE value IS NULL OR (SELECT true FROM pgbroker.result WHERE job_id = run.id);
     END IF;
+    -- The locks keep these rows in place. Copying and then deleting them is faster than DELETE ... RETURNING.
     done := ARRAY(
         SELECT ctid FROM pgbroker.job
         WHERE id = ANY (ids) AND ((id, token) IN (SELECT unnest(ids), unnest(tokens))) IS TRUE
@@ -44,7 +45,6 @@ BEGIN
            (SELECT slot FROM pgbroker.history_slot WHERE opened_at IS NOT NULL AND closed_at IS NULL),
            false, type, payload, key, headers, errors, tenant
     FROM pgbroker.job WHERE ctid = ANY (done);
-    -- Apart from the insert, since RETURNING would copy each row twice more.
     DELETE FROM pgbroker.job WHERE ctid = ANY (done);
     GET DIAGNOSTICS recorded = ROW_COUNT;
     recheck := pgbroker.tell_dependants(ids);
