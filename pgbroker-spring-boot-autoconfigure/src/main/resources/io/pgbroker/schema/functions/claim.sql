@@ -75,7 +75,7 @@ DECLARE
     job_ids bigint[];
     tokens integer[];
 BEGIN
-    -- Starting the loop's query would cost a small claim more than the rest of its work.
+    -- Cheaper than starting the loop's query, which most claims have no use for.
     IF EXISTS (SELECT FROM pgbroker.pause) OR EXISTS (SELECT FROM pgbroker.gate WHERE type = ANY (types)) THEN
         FOR special IN
             SELECT type, array_agg(i) AS lanes, sum(count)::integer AS count, bool_or(paused) AS paused, bool_or(gated) AS gated
