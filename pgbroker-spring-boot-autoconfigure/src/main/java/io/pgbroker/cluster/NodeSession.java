@@ -6,7 +6,6 @@ import java.time.Duration;
 import java.util.UUID;
 import java.util.function.Consumer;
 
-import org.postgresql.PGConnection;
 import org.postgresql.PGNotification;
 import org.postgresql.core.BaseConnection;
 
@@ -28,7 +27,7 @@ public final class NodeSession {
 
 	private final Connection connection;
 
-	private final PGConnection driver;
+	private final BaseConnection driver;
 
 	private final Sql sql;
 
@@ -39,14 +38,14 @@ public final class NodeSession {
 	private NodeSession(Connection connection, Database database, UUID node, boolean saidToBeDirect)
 			throws SQLException {
 		this.connection = connection;
-		this.driver = connection.unwrap(PGConnection.class);
+		this.driver = connection.unwrap(BaseConnection.class);
 		this.sql = database.committingOn(connection);
 		this.store = new NodeStore(this.sql, node);
 		// A pooler makes up the process id that it gives its clients.
 		this.direct = saidToBeDirect || this.store.backendPid() == this.driver.getBackendPID();
 		if (this.direct) {
 			new NotificationStore(this.sql, database.schema()).listen();
-			stopLingering(connection);
+			stopLingering(this.driver);
 		}
 	}
 
@@ -56,9 +55,8 @@ public final class NodeSession {
 	 * them would hold up the heartbeat. The driver has no setting for it, and one that
 	 * lacks this field is only slower.
 	 */
-	private static void stopLingering(Connection connection) throws SQLException {
-		DirectFieldAccessor executor = new DirectFieldAccessor(
-				connection.unwrap(BaseConnection.class).getQueryExecutor());
+	private static void stopLingering(BaseConnection driver) {
+		DirectFieldAccessor executor = new DirectFieldAccessor(driver.getQueryExecutor());
 		if (executor.getPropertyType(NEXT_LINGER) == long.class) {
 			executor.setPropertyValue(NEXT_LINGER, Long.MAX_VALUE);
 		}
