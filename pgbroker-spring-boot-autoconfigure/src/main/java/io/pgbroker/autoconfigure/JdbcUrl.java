@@ -14,8 +14,8 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A JDBC URL with its passwords moved to the properties, since drivers, pools and
- * Liquibase log URLs.
+ * A JDBC URL with its passwords moved to the properties, since drivers and pools log
+ * URLs.
  */
 record JdbcUrl(String text, Properties properties) {
 

@@ -55,7 +55,7 @@ final class LibraryHints implements RuntimeHintsRegistrar {
 
 	@Override
 	public void registerHints(RuntimeHints hints, @Nullable ClassLoader classLoader) {
-		for (String files : List.of("schema/*.yaml", "schema/*.txt", "schema/*.sql", "schema/functions/*.sql",
+		for (String files : List.of("schema/*.yaml", "schema/*.txt", "schema/*.sql", "schema/*/*.sql",
 				"dashboard/*.html", "dashboard/*.css", "dashboard/*.js", "dashboard/*.svg", "dashboard/uplot/*")) {
 			hints.resources().registerPattern("io/pgbroker/" + files);
 		}

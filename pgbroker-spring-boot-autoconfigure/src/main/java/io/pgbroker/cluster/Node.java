@@ -11,6 +11,7 @@ import java.util.function.Supplier;
 
 import io.pgbroker.InvalidSetupException;
 import io.pgbroker.JobNode;
+import io.pgbroker.schema.SchemaVersion;
 import io.pgbroker.store.Database;
 import io.pgbroker.store.DedicatedConnections;
 import io.pgbroker.store.HandledType;
@@ -217,7 +218,7 @@ public final class Node extends Loop {
 		// database.
 		long sentAt = System.nanoTime();
 		this.rescueDue = store.renew(newSession, this.name, this.lease, this.types, this.declarations,
-				this.queues.get());
+				this.queues.get(), SchemaVersion.CURRENT.version());
 		this.renewedAt = sentAt;
 	}
 

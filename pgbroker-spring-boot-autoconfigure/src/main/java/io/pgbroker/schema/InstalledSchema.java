@@ -13,11 +13,9 @@ import javax.sql.DataSource;
 /**
  * What is in the database.
  *
- * @param version 0 if the schema is not installed
- * @param compatibleSince the oldest version whose nodes can use it
  * @param definitions of its tables, columns, keys, functions and policies, by name
  */
-record InstalledSchema(int version, int compatibleSince, Map<String, String> definitions) {
+record InstalledSchema(SchemaVersion version, Map<String, String> definitions) {
 
 	/**
 	 * Read it in one read-only transaction.
@@ -30,19 +28,28 @@ record InstalledSchema(int version, int compatibleSince, Map<String, String> def
 					SET LOCAL search_path = pg_catalog""");
 			Map<String, String> definitions = definitions(transaction.connection(), schema);
 			if (!definitions.containsKey("column schema_version.compatible_since")) {
-				return new InstalledSchema(0, 0, definitions);
+				return new InstalledSchema(SchemaVersion.NOT_INSTALLED, definitions);
 			}
-			try (ResultSet row = statement
-				.executeQuery("SELECT max(version), max(compatible_since) FROM \"" + schema + "\".schema_version")) {
+			// Version 1 has no revision.
+			String revision = definitions.containsKey("column schema_version.revision") ? "max(revision)" : "0";
+			try (ResultSet row = statement.executeQuery("SELECT max(version), max(compatible_since), " + revision
+					+ " FROM \"" + schema + "\".schema_version")) {
 				row.next();
-				return new InstalledSchema(row.getInt(1), row.getInt(2), definitions);
+				return new InstalledSchema(new SchemaVersion(row.getInt(1), row.getInt(2), row.getInt(3)), definitions);
 			}
 		}
 	}
 
+	/**
+	 * Return whether pgbroker was installed here, though no version says so.
+	 */
+	boolean hasLostItsVersion() {
+		return this.version.version() == 0 && this.definitions.containsKey("column installation.max_payload_bytes");
+	}
+
 	private static Map<String, String> definitions(Connection connection, String schema) throws SQLException {
 		Map<String, String> definitions = new LinkedHashMap<>();
-		try (PreparedStatement statement = connection.prepareStatement(SchemaScript.resource("describe.sql"))) {
+		try (PreparedStatement statement = connection.prepareStatement(SchemaFiles.read("describe.sql"))) {
 			statement.setString(1, schema);
 			statement.setString(2, schema);
 			try (ResultSet rows = statement.executeQuery()) {

@@ -11,12 +11,10 @@ import java.util.stream.Stream;
 import io.pgbroker.InvalidSetupException;
 
 /**
- * Compares the installed schema with {@code expected.txt}, which lists what the changelog
- * builds.
+ * Compares the installed schema with {@code expected.txt}, which lists what the SQL files
+ * build.
  */
 final class SchemaCheck {
-
-	static final int VERSION = 1;
 
 	private static final int MAX_DIFFERENCES_SHOWN = 20;
 
@@ -26,26 +24,25 @@ final class SchemaCheck {
 	}
 
 	static void check(String schema, InstalledSchema installed, boolean rowLevelSecurity) {
-		if (installed.version() == 0 && installed.definitions().containsKey("table pgbroker_changelog")) {
+		if (installed.hasLostItsVersion()) {
 			throw new InvalidSetupException(
 					"Schema '" + schema + "' was installed, but its table schema_version is missing or empty.",
 					"Restore that table. To start afresh and lose every job, drop all of pgbroker's tables.");
 		}
-		if (installed.version() < VERSION) {
-			throw new InvalidSetupException(
-					"Schema '" + schema + "' "
-							+ ((installed.version() == 0) ? "is not installed" : "has version " + installed.version())
-							+ ", and this release of pgbroker needs version " + VERSION + ".",
-					"Start one node with pgbroker.migration.mode=migrate.");
+		SchemaVersion found = installed.version();
+		SchemaVersion needed = SchemaVersion.CURRENT;
+		if (found.isOlderThan(needed)) {
+			throw new InvalidSetupException("Schema '" + schema + "' " + shortfall(found, needed) + ".",
+					"Start one node with pgbroker.migration.mode=migrate. Or run this release's changelog with your "
+							+ "own Liquibase, or the SQL from: java -jar <pgbroker-spring-boot-autoconfigure jar> "
+							+ schema + ((found.version() > 0) ? " " + found.version() : ""));
 		}
-		if (installed.compatibleSince() > VERSION) {
-			throw new InvalidSetupException(
-					"Schema '" + schema + "' has version " + installed.version()
-							+ ", which this release of pgbroker, built for version " + VERSION + ", cannot use.",
+		if (found.compatibleSince() > needed.version()) {
+			throw new InvalidSetupException("Schema '" + schema + "' has version " + found.version()
+					+ ", which this release of pgbroker, built for version " + needed.version() + ", cannot use.",
 					"Upgrade pgbroker in this application.");
 		}
-		List<String> differences = differences(installed.definitions(), installed.version() > VERSION,
-				rowLevelSecurity);
+		List<String> differences = differences(installed.definitions(), needed.isOlderThan(found), rowLevelSecurity);
 		if (!differences.isEmpty()) {
 			List<String> shown = differences.subList(0, Math.min(differences.size(), MAX_DIFFERENCES_SHOWN));
 			throw new InvalidSetupException(
@@ -53,6 +50,15 @@ final class SchemaCheck {
 							+ " place(s):\n  " + String.join("\n  ", shown) + "\n",
 					"Undo these changes, or set pgbroker.migration.mode=none to run on it at your own risk.");
 		}
+	}
+
+	private static String shortfall(SchemaVersion found, SchemaVersion needed) {
+		if (found.version() == needed.version()) {
+			return "has revision " + found.revision() + " of version " + found.version()
+					+ ", and this release of pgbroker needs revision " + needed.revision();
+		}
+		return ((found.version() == 0) ? "is not installed" : "has version " + found.version())
+				+ ", and this release of pgbroker needs version " + needed.version();
 	}
 
 	/**
@@ -88,7 +94,7 @@ final class SchemaCheck {
 
 	static Map<String, String> expected() {
 		Map<String, String> expected = new LinkedHashMap<>();
-		SchemaScript.resource("expected.txt")
+		SchemaFiles.read("expected.txt")
 			.lines()
 			.map((line) -> line.split(": ", 2))
 			.forEach((parts) -> expected.put(parts[0], parts[1]));

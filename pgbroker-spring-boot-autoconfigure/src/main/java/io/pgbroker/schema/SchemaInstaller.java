@@ -16,7 +16,7 @@ import org.springframework.jdbc.core.JdbcTemplate;
 
 /**
  * Makes sure at start-up that the database and the schema are fit for this release. On an
- * up-to-date schema that takes only reads, and Liquibase is never loaded.
+ * up-to-date schema that takes only reads.
  */
 public final class SchemaInstaller {
 
@@ -71,7 +71,7 @@ public final class SchemaInstaller {
 			grantAccess(this.owner);
 		}
 		InstalledSchema installed = InstalledSchema.read(this.dataSource, this.schema);
-		if (installed.version() >= SchemaCheck.VERSION) {
+		if (!installed.version().isOlderThan(SchemaVersion.CURRENT) || installed.hasLostItsVersion()) {
 			return installed;
 		}
 		new Migration(ownerOrUser(), this.schema).run();

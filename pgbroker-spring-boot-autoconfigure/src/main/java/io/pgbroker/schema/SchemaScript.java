@@ -1,17 +1,10 @@
 package io.pgbroker.schema;
 
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
-import java.nio.charset.StandardCharsets;
 import java.util.Locale;
-import java.util.Objects;
-import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 
 /**
- * Prints the changelog as one SQL script, for Flyway or psql. It is this jar's main
- * class, and needs no other jar.
+ * Prints the SQL that installs or upgrades the schema, for Flyway or psql. It is this
+ * jar's main class, and needs no other jar.
  */
 public final class SchemaScript {
 
@@ -20,35 +13,20 @@ public final class SchemaScript {
 	 */
 	public static final String SCHEMA_NAME = "(?!pg_)[a-z_][a-z0-9_]{0,62}";
 
-	private static final Pattern FILE = Pattern.compile("path: ([^,]+),");
-
 	private SchemaScript() {
 	}
 
 	public static void main(String[] args) {
 		String schema = (args.length > 0) ? args[0].strip().toLowerCase(Locale.ROOT) : "pgbroker";
-		if (args.length > 1 || !schema.matches(SCHEMA_NAME)) {
-			System.err.println("The one argument is the schema's name: up to 63 letters, digits and underscores.");
+		String from = (args.length > 1) ? args[1].strip() : "0";
+		int newest = SchemaVersion.CURRENT.version();
+		if (args.length > 2 || !schema.matches(SCHEMA_NAME) || !from.matches("[0-9]{1,9}")
+				|| Integer.parseInt(from) > newest) {
+			System.err.println("The first argument is the schema's name: up to 63 letters, digits and underscores. "
+					+ "The second, if any, is the version to upgrade from: 1 to " + newest + ".");
 			System.exit(2);
 		}
-		System.out.print(of(schema));
-	}
-
-	static String of(String schema) {
-		return FILE.matcher(resource("changelog.yaml"))
-			.results()
-			.map((file) -> resource(file.group(1)))
-			.collect(Collectors.joining("\n"))
-			.replace("pgbroker.", '"' + schema + "\".");
-	}
-
-	static String resource(String name) {
-		try (InputStream stream = Objects.requireNonNull(SchemaScript.class.getResourceAsStream(name), name)) {
-			return new String(stream.readAllBytes(), StandardCharsets.UTF_8);
-		}
-		catch (IOException ex) {
-			throw new UncheckedIOException(ex);
-		}
+		System.out.print(MigrationScript.CURRENT.sql(schema, Integer.parseInt(from)));
 	}
 
 }

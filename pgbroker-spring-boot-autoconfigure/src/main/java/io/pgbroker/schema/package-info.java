@@ -1,5 +1,5 @@
 /**
- * Installs and checks the schema at start-up. The only user of Liquibase. Not API.
+ * Installs, upgrades and checks the schema. Not API.
  */
 @NullMarked
 package io.pgbroker.schema;

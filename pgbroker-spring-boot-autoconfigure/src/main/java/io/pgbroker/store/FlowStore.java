@@ -33,18 +33,18 @@ public final class FlowStore {
 
 	public void override(String type, JobLimits limits) {
 		this.sql.execute("""
-				INSERT INTO pgbroker.gate (type, override) VALUES (?, ?::jsonb)
+				INSERT INTO pgbroker.type_limit (type, override) VALUES (?, ?::jsonb)
 				ON CONFLICT (type) DO UPDATE SET override = excluded.override""", type, Limits.json(limits).toString());
 	}
 
 	public void removeOverride(String type) {
-		this.sql.execute("UPDATE pgbroker.gate SET override = NULL WHERE type = ?", type);
+		this.sql.execute("UPDATE pgbroker.type_limit SET override = NULL WHERE type = ?", type);
 	}
 
 	public List<StuckKey> stuckKeys(String type) {
 		return this.sql.query(
 				"""
-						SELECT key, id FROM pgbroker.slot JOIN pgbroker.failed USING (id, type, tenant) JOIN pgbroker.gate USING (type)
+						SELECT key, id FROM pgbroker.permit JOIN pgbroker.failed USING (id, type, tenant) JOIN pgbroker.type_limit USING (type)
 						WHERE type = ? AND tenant = coalesce(?, tenant)
 						  AND declared @> '{"ordered": true}' AND NOT declared @> '{"skipFailed": true}'
 						ORDER BY id LIMIT 1000""",

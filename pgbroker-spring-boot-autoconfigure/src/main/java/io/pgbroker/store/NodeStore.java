@@ -29,12 +29,12 @@ public final class NodeStore {
 	 * Send a heartbeat, and return whether a rescue may have anything to do.
 	 */
 	public boolean renew(boolean newSession, String name, Duration lease, List<HandledType> types,
-			Collection<Long> declarations, List<JobNode.Queue> queues) {
-		return this.sql.queryOne("SELECT pgbroker.renew(?, ?, ?, ?::interval, ?::text[], ?, ?, ?::jsonb, ?::jsonb)",
+			Collection<Long> declarations, List<JobNode.Queue> queues, int schemaVersion) {
+		return this.sql.queryOne("SELECT pgbroker.renew(?, ?, ?, ?::interval, ?::text[], ?, ?, ?::jsonb, ?::jsonb, ?)",
 				(row, index) -> row.getBoolean(1), this.node, newSession, name, lease.toString(),
 				types.stream().map(HandledType::name).toArray(String[]::new),
 				types.stream().mapToInt(HandledType::width).toArray(), declarations.toArray(Long[]::new),
-				Limits.json(types), Columns.JSON.writeValueAsString(queues));
+				Limits.json(types), Columns.JSON.writeValueAsString(queues), schemaVersion);
 	}
 
 	public boolean exists() {

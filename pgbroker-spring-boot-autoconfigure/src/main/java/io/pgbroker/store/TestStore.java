@@ -18,16 +18,17 @@ public final class TestStore {
 	 * Remove every job, schedule, pause, limit and node.
 	 */
 	public void clear() {
-		this.sql.execute("""
-				DO $$
-				DECLARE
-				    name text;
-				BEGIN
-				    FOREACH name IN ARRAY pgbroker.own_tables() LOOP
-				        CONTINUE WHEN name IN ('installation', 'history_slot', 'outbox_relay', 'schedule_declaration');
-				        EXECUTE format('DELETE FROM pgbroker.%I', name);
-				    END LOOP;
-				END $$""");
+		this.sql.execute(
+				"""
+						DO $$
+						DECLARE
+						    name text;
+						BEGIN
+						    FOREACH name IN ARRAY pgbroker.own_tables() LOOP
+						        CONTINUE WHEN name IN ('installation', 'history_partition', 'outbox_relay', 'schedule_declaration');
+						        EXECUTE format('DELETE FROM pgbroker.%I', name);
+						    END LOOP;
+						END $$""");
 	}
 
 	public Instant now() {
@@ -43,7 +44,7 @@ public final class TestStore {
 				SELECT min(at) FROM (
 				    SELECT run_at FROM pgbroker.scheduled
 				    UNION ALL SELECT next_at FROM pgbroker.schedule WHERE NOT paused AND NOT dormant
-				    UNION ALL SELECT next_at FROM pgbroker.gate
+				    UNION ALL SELECT next_at FROM pgbroker.type_limit
 				    UNION ALL SELECT due_at FROM pgbroker.recheck) AS event (at)
 				WHERE at > ?::timestamptz""", (row, index) -> Optional.ofNullable(Columns.optionalInstant(row, 1)),
 				after.toString());

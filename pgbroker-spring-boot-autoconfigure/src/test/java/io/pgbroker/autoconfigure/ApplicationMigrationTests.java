@@ -56,8 +56,6 @@ class ApplicationMigrationTests {
 		assertThat(applicationTables()).containsExactly("databasechangelog", "databasechangeloglock", "orders");
 		JdbcTemplate jdbc = this.cluster.database().jdbc();
 		assertThat(jdbc.queryForList("SELECT author FROM databasechangelog", String.class)).containsExactly("shop");
-		assertThat(jdbc.queryForList("SELECT author FROM pgbroker.pgbroker_changelog", String.class))
-			.containsOnly("pgbroker");
 	}
 
 	private void start(Class<?>... migrations) {

@@ -49,7 +49,7 @@ class HistoryPruningTests {
 			first = node.awaitState(node.enqueue("plain"), JobState.SUCCEEDED).id();
 			await().until(() -> {
 				node.awaitState(node.enqueue("atomic"), JobState.SUCCEEDED);
-				return this.database.count("pgbroker.history_slot WHERE opened_at IS NULL") == 0;
+				return this.database.count("pgbroker.history_partition WHERE opened_at IS NULL") == 0;
 			});
 			node.awaitState(node.enqueue("plain"), JobState.SUCCEEDED);
 			assertThat(node.jobs().find(first)).isPresent();

@@ -27,8 +27,7 @@ import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import static org.assertj.core.api.Assertions.assertThat;
 
 /**
- * One of the nodes is a process of its own, since those of one JVM take turns before they
- * reach the database's lock.
+ * One of the nodes is a process of its own, so that it can be killed.
  */
 class ColdStartTests {
 
@@ -45,14 +44,13 @@ class ColdStartTests {
 		Process first = startProcess();
 		ddl.awaitSessionsWaitingForLocks(1);
 		List<Future<TestNode>> others = startWorkers(7);
-		ddl.awaitSessionsWaitingForLocks(2);
+		ddl.awaitSessionsWaitingForLocks(8);
 
 		first.destroyForcibly().waitFor();
 		hold.close();
 
 		assertAllWork(others);
 		assertThat(ddl.installations()).isOne();
-		assertThat(this.cluster.database().count("pgbroker.pgbroker_changelog_lock WHERE locked")).isZero();
 	}
 
 	@Test
@@ -63,9 +61,9 @@ class ColdStartTests {
 		DdlLog ddl = DdlLog.of(database);
 		Connection hold = this.cluster.closeLater(ddl.holdMigrations());
 		List<Future<TestNode>> first = startWorkers(3);
-		ddl.awaitSessionsWaitingForLocks(1);
+		ddl.awaitSessionsWaitingForLocks(3);
 		Process second = startProcess();
-		ddl.awaitSessionsWaitingForLocks(2);
+		ddl.awaitSessionsWaitingForLocks(4);
 
 		hold.close();
 

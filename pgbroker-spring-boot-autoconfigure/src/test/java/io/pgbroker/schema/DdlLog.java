@@ -20,7 +20,7 @@ record DdlLog(TestDatabase database) {
 			.execute(
 					"""
 							CREATE TABLE public.ddl (tag text, object text);
-							CREATE FUNCTION public.note_ddl() RETURNS event_trigger LANGUAGE plpgsql AS $$
+							CREATE FUNCTION public.note_ddl() RETURNS event_trigger LANGUAGE plpgsql SET lock_timeout = 0 AS $$
 							BEGIN
 							    INSERT INTO public.ddl VALUES (TG_TAG, (SELECT min(object_identity) FROM pg_event_trigger_ddl_commands()));
 							    IF EXISTS (SELECT FROM public.ddl WHERE object = 'pgbroker.lease') THEN

@@ -1,35 +1,53 @@
 package io.pgbroker.schema;
 
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import java.util.List;
 
 import io.pgbroker.fixture.TestDatabase;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 class ExpectedSchemaTests {
 
+	private static final String REMEDY = "After changing the SQL, run in the library's folder: "
+			+ "cp target/schema/* src/main/resources/io/pgbroker/schema/";
+
 	@ParameterizedTest
-	@ValueSource(strings = { "pgbroker", "order" })
-	void expectedTxtListsWhatTheChangelogBuilds(String schema) throws Exception {
+	@ValueSource(strings = { "order", "pgbroker" })
+	void expectedTxtListsWhatTheSqlFilesBuild(String schema) throws Exception {
 		try (TestDatabase database = TestDatabase.empty()) {
 			new Migration(database.dataSource(), schema).run();
 			InstalledSchema installed = InstalledSchema.read(database.dataSource(), schema);
-			installed.definitions().keySet().removeIf((what) -> what.contains(" pgbroker_changelog"));
-			Path actual = Files.write(Path.of("target", "expected.txt"),
-					installed.definitions()
-						.entrySet()
-						.stream()
-						.map((it) -> it.getKey() + ": " + it.getValue())
-						.toList());
-			assertThat(installed.version()).isEqualTo(SchemaCheck.VERSION);
-			assertThat(installed.definitions().entrySet())
-				.as("After changing the changelog, copy %s over the one beside it", actual)
-				.containsExactlyElementsOf(SchemaCheck.expected().entrySet());
+			List<String> actual = installed.definitions()
+				.entrySet()
+				.stream()
+				.map((it) -> it.getKey() + ": " + it.getValue())
+				.toList();
+			List<String> expected = SchemaFiles.read("expected.txt").lines().toList();
+			String changelog = propose(actual, !actual.equals(expected));
+			assertThat(installed.version()).isEqualTo(SchemaVersion.CURRENT);
+			assertThat(actual.equals(expected)).as(REMEDY).isTrue();
+			assertThat(SchemaFiles.read("changelog.yaml")).as(REMEDY).isEqualTo(changelog);
 		}
+	}
+
+	/**
+	 * Write the two generated files as they should be. A change raises the revision,
+	 * since a database that has the same one would never get it.
+	 */
+	private static String propose(List<String> definitions, boolean changed) throws IOException {
+		SchemaVersion current = SchemaVersion.CURRENT;
+		String changelog = SchemaFiles.read("changelog.yaml")
+			.replaceFirst("id: .*",
+					"id: version-" + current.version() + "-revision-" + (current.revision() + (changed ? 1 : 0)));
+		Path folder = Files.createDirectories(Path.of("target", "schema"));
+		Files.write(folder.resolve("expected.txt"), definitions);
+		Files.writeString(folder.resolve("changelog.yaml"), changelog);
+		return changelog;
 	}
 
 }

@@ -2,13 +2,10 @@ package io.pgbroker.schema;
 
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.function.Supplier;
 
 import javax.sql.DataSource;
 
-import liquibase.Scope;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -19,8 +16,6 @@ import io.pgbroker.fixture.TestCluster;
 import io.pgbroker.fixture.TestDatabase;
 import io.pgbroker.fixture.TestNode;
 
-import org.springframework.aop.MethodBeforeAdvice;
-import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.SingleConnectionDataSource;
 
@@ -90,21 +85,6 @@ class MigrationTests {
 		TestNode node = this.cluster.producer("spring.datasource.hikari.maximum-pool-size=1",
 				"spring.datasource.hikari.auto-commit=false", "spring.datasource.hikari." + setting);
 		assertThat(node.jdbc().queryForObject("SHOW search_path", String.class)).isEqualTo("shop");
-	}
-
-	@Test
-	void liquibaseRunsWithAnalyticsOff() throws SQLException {
-		List<Boolean> enabled = new ArrayList<>();
-		Connection connection = this.cluster.closeLater(this.cluster.database().dataSource().getConnection());
-		ProxyFactory watched = new ProxyFactory(connection);
-		// Only Liquibase's commits set savepoints.
-		watched.addAdvice((MethodBeforeAdvice) (method, args, target) -> {
-			if (method.getName().equals("setSavepoint")) {
-				enabled.add(Scope.getCurrentScope().get("liquibase.analytics.enabled", Boolean.class));
-			}
-		});
-		migrate(new SingleConnectionDataSource((Connection) watched.getProxy(), true));
-		assertThat(enabled).containsOnly(false);
 	}
 
 	private static void migrate(DataSource dataSource) {

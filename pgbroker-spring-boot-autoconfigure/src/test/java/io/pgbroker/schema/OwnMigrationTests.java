@@ -50,7 +50,8 @@ class OwnMigrationTests {
 	@Test
 	void flywayRunsTheScriptThatTheJarPrintsWithNoOtherJar(@TempDir Path folder) throws Exception {
 		Process print = new ProcessBuilder(Path.of(System.getProperty("java.home"), "bin", "java").toString(), "-cp",
-				"target/classes", SchemaScript.class.getName(), "Jobs")
+				Path.of(SchemaScript.class.getProtectionDomain().getCodeSource().getLocation().toURI()).toString(),
+				SchemaScript.class.getName(), "Jobs")
 			.redirectOutput(folder.resolve("V1__pgbroker.sql").toFile())
 			.start();
 		assertThat(print.waitFor()).isZero();

@@ -19,6 +19,8 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 class SchemaCheckTests {
 
+	private static final int VERSION = SchemaVersion.CURRENT.version();
+
 	@RegisterExtension
 	final TestCluster cluster = new TestCluster();
 
@@ -30,7 +32,7 @@ class SchemaCheckTests {
 					ALTER TABLE history DETACH PARTITION history_3    | table history_3 should be
 					ALTER TABLE job DROP headers                      | column job.headers is missing
 					ALTER TABLE job ADD extra int NOT NULL            | column job.extra is not expected
-					ALTER TABLE held ALTER key TYPE varchar(9)        | column held.key should be [text not null] but is [character varying(9) not null]
+					ALTER TABLE key_queue ALTER key TYPE varchar(9)   | column key_queue.key should be [text not null] but is [character varying(9) not null]
 					ALTER TABLE job ALTER priority DROP NOT NULL      | column job.priority should be [integer not null] but is [integer]
 					ALTER TABLE job ALTER token SET DEFAULT 1         | but is [integer not null default 1]
 					ALTER TABLE ready DROP CONSTRAINT ready_pkey      | constraint ready.ready_pkey is missing
@@ -67,7 +69,7 @@ class SchemaCheckTests {
 	@Test
 	void newerSchemaThatIsDeclaredCompatibleIsUsedAsItIs() {
 		change("ALTER TABLE job ADD note text; ALTER FUNCTION claim SET work_mem = '8MB'");
-		declareVersion(SchemaCheck.VERSION + 1, SchemaCheck.VERSION);
+		declareVersion(VERSION + 1, VERSION);
 		DdlLog ddl = DdlLog.of(this.cluster.database());
 		TestNode node = this.cluster.worker();
 		node.awaitState(node.enqueue("plain"), JobState.SUCCEEDED);
@@ -77,13 +79,13 @@ class SchemaCheckTests {
 	@Test
 	void newerSchemaMustStillHaveEverything() {
 		change("DROP FUNCTION retry");
-		declareVersion(SchemaCheck.VERSION + 1, SchemaCheck.VERSION);
+		declareVersion(VERSION + 1, VERSION);
 		assertRefused(MigrationMode.MIGRATE, "function retry(bigint, text, interval) is missing");
 	}
 
 	@Test
 	void newerSchemaThatIsNotCompatibleIsRefused() {
-		declareVersion(99, SchemaCheck.VERSION + 1);
+		declareVersion(99, VERSION + 1);
 		assertRefused(MigrationMode.MIGRATE, "has version 99", "Upgrade pgbroker");
 	}
 
@@ -127,7 +129,7 @@ class SchemaCheckTests {
 	}
 
 	private void declareVersion(int version, int compatibleSince) {
-		change("INSERT INTO schema_version VALUES (" + version + ", " + compatibleSince + ")");
+		change("UPDATE schema_version SET (version, compatible_since) = (" + version + ", " + compatibleSince + ")");
 	}
 
 	private void install(MigrationMode mode) {

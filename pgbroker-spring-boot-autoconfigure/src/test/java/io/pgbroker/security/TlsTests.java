@@ -100,7 +100,7 @@ class TlsTests {
 		String url = url("127.0.0.1", "verify-full", "server");
 		TestNode node = start(url, "pgbroker.direct-url=" + url + "&password=" + PASSWORD,
 				"pgbroker.migration.url=" + url + "&password=" + PASSWORD, "logging.level.io.pgbroker=trace",
-				"logging.level.liquibase=debug", "logging.level.org.postgresql.Driver=debug");
+				"logging.level.org.postgresql.Driver=debug");
 		node.awaitState(node.enqueue("atomic"), JobState.SUCCEEDED);
 		assertThat(node.jdbc()
 			.queryForList(
@@ -110,7 +110,7 @@ class TlsTests {
 		assertThat(
 				output.getAll() + node.bean(PgBrokerProperties.class) + node.bean(PgBrokerProperties.class).migration())
 			.doesNotContain(PASSWORD);
-		Stream.of("io.pgbroker", "liquibase", "org.postgresql.Driver")
+		Stream.of("io.pgbroker", "org.postgresql.Driver")
 			.forEach((logger) -> node.bean(LoggingSystem.class).setLogLevel(logger, null));
 	}
 

@@ -117,7 +117,7 @@ class LimitTests {
 		assertThat(this.gate.arrivals()).isOne();
 		assertThat(node.job(last).state()).isEqualTo(JobState.BLOCKED);
 		assertThat(node.jobs().cancel(last)).isTrue();
-		assertThat(this.database.count("pgbroker.held")).isEqualTo(99_998);
+		assertThat(this.database.count("pgbroker.key_queue")).isEqualTo(99_998);
 	}
 
 	@ParameterizedTest
@@ -128,7 +128,7 @@ class LimitTests {
 					"""
 							CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS
 							$$ BEGIN INSERT INTO effect VALUES (date_part('epoch', clock_timestamp()) * 1000, NEW.key); RETURN NULL; END $$;
-							CREATE TRIGGER note AFTER INSERT ON pgbroker.slot FOR EACH ROW EXECUTE FUNCTION note()""");
+							CREATE TRIGGER note AFTER INSERT ON pgbroker.permit FOR EACH ROW EXECUTE FUNCTION note()""");
 		this.cluster.worker(NO_POLLING, PLAIN + limit + "=" + rate);
 		TestNode node = this.cluster.worker(NO_POLLING, PLAIN + limit + "=" + rate);
 		node.jobs().enqueueAll(Collections.nCopies(35, request("plain").key("k")));
@@ -136,7 +136,7 @@ class LimitTests {
 		// The trigger reads the clock a little after the claim did.
 		assertThat(this.database.jdbc().queryForObject("SELECT max(job_id) - min(job_id) FROM effect", Long.class))
 			.isGreaterThan(1_250);
-		assertThat(this.database.count("pgbroker.allowance WHERE used > 10")).isZero();
+		assertThat(this.database.count("pgbroker.rate_usage WHERE used > 10")).isZero();
 	}
 
 	@Test
@@ -160,7 +160,7 @@ class LimitTests {
 		long sameKey = node.enqueue(request("plain").key("busy"));
 		node.awaitState(node.enqueue(request("plain").key("free")), JobState.SUCCEEDED);
 		assertThat(node.awaitState(sameKey, JobState.SUCCEEDED).finishedAt()).isAfter(until);
-		await().until(() -> this.database.count("pgbroker.gate") == 0);
+		await().until(() -> this.database.count("pgbroker.type_limit") == 0);
 		node.awaitState(node.enqueue("plain"), JobState.SUCCEEDED);
 	}
 
@@ -199,8 +199,9 @@ class LimitTests {
 		this.cluster.worker();
 		await().during(Duration.ofMillis(300)).until(() -> this.database.count("pgbroker.history") == 1);
 		limited.close();
-		await().until(() -> this.database.count("pgbroker.history") == 50 && this.database.count("pgbroker.gate") == 0);
-		assertThat(this.database.count("pgbroker.slot") + this.database.count("pgbroker.line")).isZero();
+		await().until(
+				() -> this.database.count("pgbroker.history") == 50 && this.database.count("pgbroker.type_limit") == 0);
+		assertThat(this.database.count("pgbroker.permit") + this.database.count("pgbroker.key_head")).isZero();
 	}
 
 	@Test

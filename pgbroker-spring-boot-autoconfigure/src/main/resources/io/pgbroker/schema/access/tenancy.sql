@@ -1,0 +1,52 @@
+-- Whose rows a session sees. The policies take effect once configure_tenancy enforces them.
+
+-- These two hold the choice made with configure_tenancy, so an upgrade leaves them as they are. As
+-- functions they are constants to the planner.
+DO $once$
+BEGIN
+    IF to_regprocedure('pgbroker.tenant_setting()') IS NULL THEN
+        CREATE FUNCTION pgbroker.tenant_setting() RETURNS text LANGUAGE sql IMMUTABLE AS $$ SELECT 'app.tenant' $$;
+        CREATE FUNCTION pgbroker.tenancy_enforced() RETURNS boolean LANGUAGE sql IMMUTABLE AS $$ SELECT false $$;
+    END IF;
+END $once$;
+
+-- Nodes name their identity for one statement or transaction: 'worker', or 'tenant:' and a name.
+CREATE OR REPLACE FUNCTION pgbroker.is_worker() RETURNS boolean
+LANGUAGE sql STABLE AS $$
+    SELECT coalesce(pg_catalog.current_setting('pgbroker_tenancy.identity', true) = 'worker', false)
+$$;
+
+-- Null if there is none. A local setting that has expired reads as empty, which must not match the
+-- rows that have no tenant.
+CREATE OR REPLACE FUNCTION pgbroker.current_tenant() RETURNS text
+LANGUAGE sql STABLE AS $$
+    SELECT CASE WHEN pg_catalog.starts_with(pg_catalog.current_setting('pgbroker_tenancy.identity', true), 'tenant:')
+                THEN pg_catalog.substr(pg_catalog.current_setting('pgbroker_tenancy.identity'), 8)
+                ELSE nullif(pg_catalog.current_setting(pgbroker.tenant_setting(), true), '') END
+$$;
+
+-- Names the setting that holds a transaction's tenant, and turns row-level security on or off.
+CREATE OR REPLACE FUNCTION pgbroker.configure_tenancy(setting text, rls boolean) RETURNS void
+LANGUAGE plpgsql SET lock_timeout = '10s' AS $$
+DECLARE
+    guarded regclass;
+BEGIN
+    setting := lower(btrim(setting));
+    PERFORM pgbroker.refuse_unless(setting ~ '^[a-z_][a-z0-9_]*([.][a-z_][a-z0-9_]*)+$' AND rls IS NOT NULL,
+        'It takes the name of a custom setting, such as app.tenant, and true or false.');
+    PERFORM pg_advisory_xact_lock(pgbroker.lock_key('tenancy'));
+    FOR guarded IN
+        SELECT oid FROM pg_class
+        WHERE oid IN (SELECT pgbroker.own_tables_and_partitions())
+          AND oid IN (SELECT polrelid FROM pg_policy) AND (relrowsecurity, relforcerowsecurity) <> (rls, rls)
+        ORDER BY oid
+    LOOP
+        EXECUTE format('ALTER TABLE %s %s', guarded, CASE WHEN rls
+            THEN 'ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY'
+            ELSE 'DISABLE ROW LEVEL SECURITY, NO FORCE ROW LEVEL SECURITY' END);
+    END LOOP;
+    EXECUTE format('CREATE OR REPLACE FUNCTION pgbroker.tenant_setting() RETURNS text LANGUAGE sql IMMUTABLE AS %L',
+                   format('SELECT %L', setting));
+    EXECUTE format('CREATE OR REPLACE FUNCTION pgbroker.tenancy_enforced() RETURNS boolean LANGUAGE sql IMMUTABLE AS %L',
+                   'SELECT ' || rls);
+END $$;

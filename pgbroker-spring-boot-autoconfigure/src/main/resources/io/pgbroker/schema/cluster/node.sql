@@ -1,0 +1,146 @@
+-- Who is alive, and what happens to the jobs of those who are not.
+
+-- The application_name of a node's own session.
+CREATE OR REPLACE FUNCTION pgbroker.node_name(id uuid) RETURNS text
+LANGUAGE sql STABLE AS $$
+    SELECT 'pgbroker node ' || id
+$$;
+
+CREATE OR REPLACE FUNCTION pgbroker.lock_key(name text) RETURNS bigint
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT pg_catalog.hashtextextended('pgbroker.' || name, 0)
+$$;
+
+-- The heartbeat. It also brings back a node that was declared dead. Returns false if rescue and apply_limits
+-- can have nothing to do: there is no lease and no limit, and no node has missed a heartbeat.
+CREATE OR REPLACE FUNCTION pgbroker.renew(
+    me uuid, new_session boolean, my_name text, my_lease interval, my_types text[], my_widths integer[],
+    my_declarations bigint[], my_limits jsonb, my_queues jsonb, my_version integer)
+RETURNS boolean
+LANGUAGE plpgsql AS $$
+DECLARE
+    clock CONSTANT timestamptz := pgbroker.now();
+BEGIN
+    INSERT INTO pgbroker.node AS n (
+        id, renewed_at, connected_at, steady_since, lease, name, types, widths, declarations, limits, queues, version)
+    VALUES (me, clock, clock, clock, my_lease, my_name, my_types, my_widths, my_declarations, my_limits, my_queues, my_version)
+    ON CONFLICT (id) DO UPDATE
+    SET renewed_at = clock,
+        queues = CASE WHEN n.queues = my_queues THEN n.queues ELSE my_queues END,
+        connected_at = CASE WHEN new_session THEN clock ELSE n.connected_at END,
+        steady_since = CASE WHEN clock - n.renewed_at > n.lease / 2 THEN clock ELSE n.steady_since END;
+    IF new_session THEN
+        -- Before the node's first claim.
+        PERFORM pgbroker.apply_limits();
+    END IF;
+    RETURN EXISTS (SELECT FROM pgbroker.lease) OR EXISTS (SELECT FROM pgbroker.type_limit) OR EXISTS (
+        SELECT FROM pgbroker.node WHERE limits <> '{}' OR renewed_at < clock - least(lease / 2, interval '3 seconds'));
+END $$;
+
+-- Makes this session the sign that the node lives. Not for sessions that a pooler shares.
+CREATE OR REPLACE FUNCTION pgbroker.attach(me uuid) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM pgbroker.end_sessions(ARRAY[pgbroker.node_name(me)]);
+    PERFORM set_config('application_name', pgbroker.node_name(me), false);
+    PERFORM pg_advisory_lock_shared(pgbroker.lock_key(pgbroker.node_name(me)));
+    INSERT INTO pgbroker.node_session VALUES (me, pg_postmaster_start_time())
+    ON CONFLICT (node_id) DO UPDATE SET server_started_at = excluded.server_started_at;
+END $$;
+
+-- Tries to make this session's node the one that works an exclusive queue.
+CREATE OR REPLACE FUNCTION pgbroker.own_queue(me uuid, queue_name text) RETURNS boolean
+LANGUAGE plpgsql AS $$
+DECLARE
+    lock_key CONSTANT bigint := pgbroker.lock_key('queue ' || queue_name);
+BEGIN
+    IF NOT pg_try_advisory_lock(lock_key) THEN
+        RETURN false;
+    END IF;
+    INSERT INTO pgbroker.queue_owner VALUES (queue_name, me) ON CONFLICT DO NOTHING;
+    IF EXISTS (SELECT FROM pgbroker.queue_owner WHERE (queue, node_id) = (queue_name, me)) THEN
+        RETURN true;
+    END IF;
+    -- The owner lost its session a moment ago, and its handlers may still be running.
+    PERFORM pg_advisory_unlock(lock_key);
+    RETURN false;
+END $$;
+
+CREATE OR REPLACE FUNCTION pgbroker.release_queue(me uuid, queue_name text, locked boolean) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    DELETE FROM pgbroker.queue_owner WHERE (queue, node_id) = (queue_name, me);
+    IF locked THEN
+        PERFORM pg_advisory_unlock(pgbroker.lock_key('queue ' || queue_name));
+    END IF;
+END $$;
+
+-- Removes the nodes that are dead, and returns their names. Time is judged by the caller's own
+-- heartbeats: what it could not have renewed through, nobody is blamed for.
+CREATE OR REPLACE FUNCTION pgbroker.remove_dead_nodes(me uuid, grace interval) RETURNS SETOF text
+LANGUAGE plpgsql AS $$
+DECLARE
+    witness pgbroker.node;
+    dead record;
+BEGIN
+    SELECT * INTO witness FROM pgbroker.node WHERE id = me;
+    FOR dead IN
+        SELECT id, name FROM pgbroker.node n
+        WHERE CASE
+            WHEN greatest(renewed_at, witness.steady_since) + lease < witness.renewed_at THEN true
+            WHEN greatest(renewed_at, witness.connected_at) + grace < witness.renewed_at
+                AND EXISTS (SELECT FROM pgbroker.node_session
+                            WHERE node_id = n.id AND server_started_at = pg_postmaster_start_time())
+                THEN pg_try_advisory_xact_lock(pgbroker.lock_key(pgbroker.node_name(id)))
+            END
+        FOR UPDATE SKIP LOCKED
+    LOOP
+        DELETE FROM pgbroker.node WHERE id = dead.id;
+        PERFORM pgbroker.end_sessions(ARRAY[pgbroker.node_name(dead.id)]);
+        RETURN NEXT dead.name;
+    END LOOP;
+END $$;
+
+-- Removes dead nodes. Then ends the leases that nobody is working on: those of removed nodes, and the
+-- caller's own, up to number latest, that it no longer holds. The tables decide, not the node: a lease
+-- stays until none of its runs is open. Up to max_leases of them have their open runs sent back.
+CREATE OR REPLACE FUNCTION pgbroker.rescue(
+    me uuid, grace interval, held bigint[], latest bigint, max_leases integer,
+    OUT dead_nodes text[], OUT leases integer, OUT jobs integer, OUT first_due timestamptz)
+LANGUAGE plpgsql SET enable_seqscan = off AS $$
+DECLARE
+    l pgbroker.lease;
+    runs record;
+    sent record;
+BEGIN
+    dead_nodes := ARRAY(SELECT pgbroker.remove_dead_nodes(me, grace));
+    leases := 0;
+    jobs := 0;
+    DELETE FROM pgbroker.lease
+    WHERE node_id = me AND number <= latest
+      AND CASE WHEN number <> ALL (held) THEN NOT EXISTS (SELECT FROM pgbroker.open_runs(job_ids, tokens)) END;
+    FOR l IN
+        SELECT * FROM pgbroker.lease
+        WHERE CASE WHEN node_id = me THEN number <= latest AND number <> ALL (held)
+                   ELSE node_id NOT IN (SELECT id FROM pgbroker.node) END
+        ORDER BY random() LIMIT max_leases FOR UPDATE SKIP LOCKED
+    LOOP
+        -- Also for runs that are over: a cancelled job's transaction holds locks too.
+        PERFORM pgbroker.end_runs(l.job_ids, l.tokens);
+        SELECT array_agg(run.id) AS ids, array_agg(run.token) AS tokens, array_agg(j.crash_delay) AS delays,
+               array_agg(j.on_failure) AS on_failures,
+               array_agg(CASE WHEN j.started_at IS NOT NULL THEN jsonb_build_object(
+                   'type', 'NodeLost', 'message', 'The node died while it ran this job.', 'stackTrace', '') END) AS errors
+        INTO runs
+        FROM pgbroker.open_runs(l.job_ids, l.tokens) run,
+            LATERAL (SELECT started_at, crash_delay, on_failure FROM pgbroker.job WHERE id = run.id LIMIT 1) j;
+        SELECT * INTO sent
+        FROM pgbroker.requeue(runs.ids, runs.tokens, runs.delays, runs.errors, runs.on_failures, NULL, l.node_id <> me);
+        jobs := jobs + sent.recorded;
+        first_due := least(first_due, sent.first_due);
+        IF sent.recorded = coalesce(cardinality(runs.ids), 0) THEN
+            DELETE FROM pgbroker.lease WHERE (node_id, number) = (l.node_id, l.number);
+            leases := leases + 1;
+        END IF;
+    END LOOP;
+END $$;

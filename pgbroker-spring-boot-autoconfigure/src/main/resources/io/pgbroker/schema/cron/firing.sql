@@ -1,0 +1,127 @@
+-- Turning schedules into jobs.
+
+-- A page of the schedules that were due at the given time. A last row with no name has that time,
+-- and when the next schedule is due. The version is the row's xmin, which any change moves.
+CREATE OR REPLACE FUNCTION pgbroker.due_schedules(
+    after_at timestamptz, after_name text, after_tenant text, due_at timestamptz, page_size integer)
+RETURNS TABLE (
+    name text, version bigint, cron text, zone text, rate_millis bigint, misfire text, catch_up_limit integer,
+    next_at timestamptz, planned boolean, clock timestamptz, tenant text)
+LANGUAGE plpgsql STABLE SET enable_seqscan = off AS $$
+#variable_conflict use_column
+BEGIN
+    RETURN QUERY
+    SELECT name, xmin::text::bigint, cron, zone, rate_millis, misfire, catch_up_limit, next_at, planned, NULL::timestamptz,
+           tenant
+    FROM pgbroker.schedule
+    WHERE NOT paused AND NOT dormant AND (next_at, name, tenant) > (after_at, after_name, after_tenant)
+      AND next_at <= due_at
+    ORDER BY next_at, name, tenant LIMIT page_size;
+
+    next_at := (SELECT next_at FROM pgbroker.schedule WHERE NOT paused AND NOT dormant AND next_at > due_at
+                ORDER BY next_at LIMIT 1);
+    clock := due_at;
+    RETURN NEXT;
+END $$;
+
+-- Enqueues a job for each firing, and returns for each lane a position at or before its ready
+-- jobs. A row with no type says when the first delayed one is due.
+CREATE OR REPLACE FUNCTION pgbroker.enqueue_firings(
+    names text[], instants timestamptz[], delays interval[],
+    types text[], payloads bytea[], priorities integer[], keys text[], header_maps json[], tenants text[])
+RETURNS TABLE (type text, rank integer, run_at timestamptz, id bigint, tenant text, jobs bigint)
+LANGUAGE plpgsql AS $$
+#variable_conflict use_column
+BEGIN
+    RETURN QUERY
+    WITH job AS (
+        SELECT * FROM ROWS FROM (
+            pgbroker.enqueue_all(types, payloads, priorities, delays, instants, keys, header_maps, tenants),
+            unnest(names), unnest(instants), unnest(types), unnest(priorities), unnest(tenants)
+        ) AS zipped (id, run_at, is_ready, name, at, type, priority, tenant)
+    ), noted AS (
+        INSERT INTO pgbroker.firing (at, job_id, schedule, tenant) SELECT at, id, name, tenant FROM job
+    )
+    SELECT CASE WHEN is_ready THEN type END, min(~priority), min(run_at), min(id), tenant, count(*)
+    FROM job GROUP BY 1, tenant;
+END $$;
+
+-- Advances each schedule that still has the given version, and enqueues its firings: those in
+-- caught_up, which are arrays as text, and the regular one unless it overlaps. Returns as enqueue_firings does.
+CREATE OR REPLACE FUNCTION pgbroker.fire(
+    names text[], versions bigint[], next_ats timestamptz[], missed_counts integer[], caught_up text[],
+    regulars timestamptz[], tenants text[])
+RETURNS TABLE (type text, rank integer, run_at timestamptz, id bigint, tenant text, jobs bigint)
+LANGUAGE plpgsql SET enable_seqscan = off AS $$
+#variable_conflict use_column
+DECLARE
+    due record;
+BEGIN
+    WITH locked AS MATERIALIZED (
+        SELECT s.ctid AS tid, plan.*, plan.regular IS NOT NULL AND s.overlap = 'SKIP' AND EXISTS (
+                   SELECT FROM pgbroker.job j
+                   WHERE j.id = (SELECT job_id FROM pgbroker.firing WHERE (at, schedule, tenant) = (s.last_at, plan.name, plan.tenant))
+                     AND (j.errors IS NULL OR pgbroker.state_of(j.id) = 'RUNNING')) AS overlaps_last
+        FROM unnest(names, versions, next_ats, missed_counts, caught_up, regulars, tenants)
+                AS plan (name, version, next_at, missed, caught_up, regular, tenant),
+            LATERAL (SELECT ctid, overlap, last_at FROM pgbroker.schedule
+                     WHERE (tenant, name) = (plan.tenant, plan.name)
+                       AND xmin::text::bigint = plan.version FOR UPDATE SKIP LOCKED) s
+    ), advanced AS (
+        UPDATE pgbroker.schedule s
+        SET next_at = locked.next_at,
+            planned = true,
+            last_at = CASE WHEN overlaps_last THEN s.last_at ELSE coalesce(regular, s.last_at) END,
+            missed = s.missed + locked.missed,
+            overlapped = s.overlapped + overlaps_last::integer
+        FROM locked WHERE s.ctid = locked.tid
+        RETURNING s.name, s.jitter_millis, s.type, s.payload, s.priority, s.key, s.headers, s.tenant,
+                  locked.caught_up::timestamptz[] || CASE WHEN NOT overlaps_last THEN regular END AS instants
+    )
+    SELECT array_agg(name) AS names, array_agg(instant) AS instants,
+           array_agg(nullif(jitter_millis, 0) * random() * interval '1 millisecond') AS delays,
+           array_agg(type) AS types, array_agg(payload) AS payloads, array_agg(priority) AS priorities,
+           array_agg(key) AS keys, array_agg(headers) AS headers, array_agg(tenant) AS tenants
+    INTO due
+    FROM (SELECT *, unnest(instants) AS instant FROM advanced) firings
+    WHERE instant IS NOT NULL
+      AND (SELECT job_id FROM pgbroker.firing WHERE (at, schedule, tenant) = (instant, name, firings.tenant)) IS NULL;
+
+    RETURN QUERY SELECT * FROM pgbroker.enqueue_firings(
+        due.names, due.instants, due.delays, due.types, due.payloads, due.priorities, due.keys, due.headers, due.tenants);
+END $$;
+
+-- Fires a schedule out of turn. Returns as enqueue_firings does.
+CREATE OR REPLACE FUNCTION pgbroker.trigger_schedule(schedule_name text, its_tenant text)
+RETURNS TABLE (type text, rank integer, run_at timestamptz, id bigint, tenant text, jobs bigint)
+LANGUAGE plpgsql SET enable_seqscan = off AS $$
+#variable_conflict use_column
+DECLARE
+    s pgbroker.schedule;
+BEGIN
+    -- The clock is read under the row's lock, so that two calls cannot get one instant.
+    PERFORM FROM pgbroker.schedule WHERE (tenant, name) = (its_tenant, schedule_name) FOR UPDATE;
+    UPDATE pgbroker.schedule SET last_at = pgbroker.now() WHERE (tenant, name) = (its_tenant, schedule_name) RETURNING * INTO s;
+    IF FOUND THEN
+        RETURN QUERY SELECT * FROM pgbroker.enqueue_firings(
+            ARRAY[s.name], ARRAY[s.last_at], NULL,
+            ARRAY[s.type], ARRAY[s.payload], ARRAY[s.priority], ARRAY[s.key], ARRAY[s.headers], ARRAY[s.tenant]);
+    END IF;
+END $$;
+
+-- Forgets up to max_rows firings that are a week old, and returns how many. The overlap policy still
+-- needs those whose job is live.
+CREATE OR REPLACE FUNCTION pgbroker.prune_firings(max_rows integer) RETURNS integer
+LANGUAGE plpgsql AS $$
+DECLARE
+    cutoff CONSTANT timestamptz := pgbroker.now() - interval '7 days';
+    pruned integer;
+BEGIN
+    DELETE FROM pgbroker.firing
+    WHERE ctid = ANY (ARRAY(
+        SELECT ctid FROM pgbroker.firing
+        WHERE at < cutoff AND (SELECT id FROM pgbroker.job WHERE id = job_id) IS NULL
+        ORDER BY at LIMIT max_rows FOR UPDATE SKIP LOCKED));
+    GET DIAGNOSTICS pruned = ROW_COUNT;
+    RETURN pruned;
+END $$;

@@ -1,0 +1,169 @@
+-- How runs end. A run is a job's id and token. Each function here ignores a run whose token is
+-- stale, so repeating a call is harmless, and skips a job that another transaction has locked,
+-- so one open transaction holds up no other job.
+
+-- Of the given runs, those that have no outcome yet.
+CREATE OR REPLACE FUNCTION pgbroker.open_runs(ids bigint[], tokens integer[])
+RETURNS TABLE (id bigint, token integer)
+LANGUAGE plpgsql STABLE SET enable_seqscan = off AS $$
+#variable_conflict use_column
+BEGIN
+    RETURN QUERY
+    SELECT id, token FROM pgbroker.job
+    WHERE id = ANY (ids) AND ((id, token) IN (SELECT unnest(ids), unnest(tokens))) IS TRUE;
+END $$;
+
+-- Moves jobs to history, and stores their results. Returns how many, and whether there is now something to recheck.
+CREATE OR REPLACE FUNCTION pgbroker.succeed(
+    ids bigint[], tokens integer[], results bytea[] DEFAULT NULL, OUT recorded integer, OUT recheck boolean)
+LANGUAGE plpgsql SET enable_seqscan = off AS $$
+DECLARE
+    clock CONSTANT timestamptz := pgbroker.now();
+    done tid[];
+BEGIN
+    IF results IS NOT NULL THEN
+        -- The locks make these the very runs that are recorded below.
+        INSERT INTO pgbroker.result
+        SELECT run.id, clock, run.value, locked.tenant
+        FROM unnest(ids, tokens, results) AS run (id, token, value),
+            LATERAL (SELECT tenant FROM pgbroker.job WHERE (id, token) = (run.id, run.token) FOR UPDATE SKIP LOCKED) locked
+        WHERE run.value IS NOT NULL;
+        PERFORM pgbroker.free_cancelled_slots(ids, tokens);
+        -- One that was locked just now, and is free a moment later, must not succeed without its result.
+        SELECT array_agg(id), array_agg(token) INTO ids, tokens FROM unnest(ids, tokens, results) AS run (id, token, value)
+        WHERE value IS NULL OR (SELECT true FROM pgbroker.result WHERE job_id = run.id);
+    END IF;
+    -- The locks keep these rows in place. Copying and then deleting them is faster than DELETE ... RETURNING.
+    done := ARRAY(
+        SELECT ctid FROM pgbroker.job
+        WHERE id = ANY (ids) AND ((id, token) IN (SELECT unnest(ids), unnest(tokens))) IS TRUE
+        FOR UPDATE SKIP LOCKED);
+    INSERT INTO pgbroker.history (
+        id, enqueued_at, run_at, finished_at, priority, attempt, slot, cancelled, type, payload, key, headers, errors,
+        tenant)
+    SELECT id, enqueued_at, run_at, clock, priority, attempt + 1,
+           (SELECT slot FROM pgbroker.history_partition WHERE opened_at IS NOT NULL AND closed_at IS NULL),
+           false, type, payload, key, headers, errors, tenant
+    FROM pgbroker.job WHERE ctid = ANY (done);
+    DELETE FROM pgbroker.job WHERE ctid = ANY (done);
+    GET DIAGNOSTICS recorded = ROW_COUNT;
+    recheck := pgbroker.tell_dependants(ids);
+    IF recorded < cardinality(ids) THEN
+        PERFORM pgbroker.free_cancelled_slots(ids, tokens);
+    END IF;
+END $$;
+
+-- The application_name of a handler's transactions. The schema's name might not fit into its 63 bytes.
+CREATE OR REPLACE FUNCTION pgbroker.run_name(id bigint, token integer) RETURNS text
+LANGUAGE sql STABLE AS $$
+    SELECT 'pgbroker job ' || id || '.' || token || ' in ' || 'pgbroker.job'::regclass::oid
+$$;
+
+-- Ends the other sessions of this database that go by one of these names.
+CREATE OR REPLACE FUNCTION pgbroker.end_sessions(names text[]) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    zombie integer;
+BEGIN
+    PERFORM pg_stat_clear_snapshot();
+    FOR zombie IN
+        SELECT pid FROM pg_stat_get_activity(NULL)
+        WHERE application_name = ANY (names) AND pid <> pg_backend_pid()
+          AND datid = (SELECT oid FROM pg_database WHERE datname = current_database())
+    LOOP
+        BEGIN
+            PERFORM pg_terminate_backend(zombie);
+        EXCEPTION WHEN insufficient_privilege THEN
+            RAISE WARNING 'pgbroker may not end stale session %; grant it pg_signal_backend', zombie;
+        END;
+    END LOOP;
+END $$;
+
+-- Ends the transactions that these runs still have open. They can no longer complete a job, and their
+-- locks would block its rerun.
+CREATE OR REPLACE FUNCTION pgbroker.end_runs(ids bigint[], tokens integer[]) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM pgbroker.end_sessions(ARRAY(SELECT pgbroker.run_name(unnest(ids), unnest(tokens))));
+    PERFORM pgbroker.free_cancelled_slots(ids, tokens);
+END $$;
+
+-- Sends jobs back to wait. With an error the run used an attempt, and with no delay as well it was
+-- the last, which enqueues a job of its on_failure type. With neither, the job keeps its place in line.
+-- Returns how many it moved, when the first of them is due, and whether it may have left other work.
+CREATE OR REPLACE FUNCTION pgbroker.requeue(
+    ids bigint[], tokens integer[], delays interval[], run_errors jsonb[], on_failures text[], key_holds boolean[],
+    node_died boolean, OUT recorded integer, OUT first_due timestamptz, OUT other_work boolean)
+LANGUAGE plpgsql SET enable_seqscan = off AS $$
+DECLARE
+    clock CONSTANT timestamptz := pgbroker.now();
+    sent record;
+    j pgbroker.job;
+BEGIN
+    PERFORM pgbroker.end_runs(ids, tokens);
+    recorded := 0;
+    other_work := false;
+    FOR sent IN
+        WITH run AS MATERIALIZED (
+            SELECT given.*, locked.tid,
+                   CASE WHEN (locked.whole).unique_key IS NULL OR fails THEN given.id
+                        ELSE pgbroker.retake_key(locked.whole, '{RUNNING,SUCCEEDED}') END AS winner
+            -- Newest first, so that of two twins in one call the newer keeps the key.
+            FROM (SELECT *, error IS NOT NULL AND delay IS NULL AS fails
+                  FROM unnest(ids, tokens, delays, run_errors, on_failures, key_holds)
+                      AS zipped (id, token, delay, error, follow_up, holds_key)
+                  ORDER BY id DESC) given,
+                LATERAL (SELECT ctid AS tid, job AS whole FROM pgbroker.job WHERE (id, token) = (given.id, given.token)
+                         FOR UPDATE SKIP LOCKED) locked
+        ), moved AS (
+            UPDATE pgbroker.job
+            SET token = job.token + 1,
+                run_at = coalesce(clock + delay, run_at),
+                attempt = attempt + (error IS NOT NULL)::integer,
+                errors = CASE WHEN error IS NULL THEN errors ELSE
+                    CASE WHEN jsonb_array_length(errors) >= 25 THEN errors - 0 ELSE coalesce(errors, '[]') END
+                    || (error || jsonb_build_object('attempt', attempt + 1, 'at', (SELECT to_jsonb(clock)))) END,
+                rescues = CASE WHEN node_died THEN rescues + 1 WHEN error IS NULL AND started_at IS NULL THEN rescues ELSE 0 END,
+                (started_at, crash_delay, on_failure) = (NULL, NULL, NULL)
+            FROM run WHERE job.ctid = run.tid AND winner IS NOT NULL
+            RETURNING job.id, job.token, run_at, priority, type, tenant, fails, follow_up, holds_key, winner,
+                      CASE WHEN fails THEN error ->> 'type' END AS cause
+        ), given_up AS (
+            INSERT INTO pgbroker.failed SELECT id, clock, tenant, type, cause FROM moved WHERE fails
+        ), waiting AS (
+            INSERT INTO pgbroker.scheduled SELECT run_at, id, ~priority, token, type, tenant FROM moved WHERE NOT fails
+        )
+        SELECT id, run_at, fails, follow_up, holds_key, winner FROM moved
+    LOOP
+        recorded := recorded + 1;
+        first_due := CASE WHEN sent.fails THEN first_due ELSE least(first_due, sent.run_at) END;
+        CONTINUE WHEN (sent.fails OR sent.holds_key OR sent.winner <> sent.id) IS NOT TRUE;
+
+        SELECT * INTO j FROM pgbroker.job WHERE id = sent.id;
+        IF sent.fails THEN
+            other_work := pgbroker.tell_dependants(ARRAY[j.id]) OR other_work OR sent.follow_up IS NOT NULL;
+            IF sent.follow_up IS NOT NULL THEN
+                j.type := sent.follow_up;
+                j.payload := pgbroker.payload(j.id);
+                PERFORM pgbroker.enqueue_follow_up(j, 'pgbroker-failed-job', j.id);
+            END IF;
+        ELSIF sent.holds_key THEN
+            PERFORM pgbroker.hold_key(j);
+        END IF;
+        IF sent.winner <> j.id THEN
+            PERFORM pgbroker.supersede(j, sent.winner);
+            other_work := true;
+        END IF;
+    END LOOP;
+END $$;
+
+-- Notes that a suspect is about to run, and what to do if its node dies. Returns whether it may.
+CREATE OR REPLACE FUNCTION pgbroker.start_suspect(
+    job_id bigint, job_token integer, delay interval, failure_type text DEFAULT NULL)
+RETURNS boolean
+LANGUAGE plpgsql SET enable_seqscan = off AS $$
+BEGIN
+    UPDATE pgbroker.job SET started_at = pgbroker.now(), crash_delay = delay, on_failure = failure_type
+    WHERE id = (SELECT id FROM pgbroker.job WHERE (id, token) = (job_id, job_token) FOR UPDATE SKIP LOCKED);
+    RETURN FOUND;
+END $$;

@@ -1,0 +1,57 @@
+-- What producers call. These run in the caller's transaction, at its isolation level. Here and
+-- elsewhere, a scope is the tenant that the caller is confined to, or null if it is not.
+
+-- Stores a job. For one, starting the statement of enqueue_all would cost as much as the inserts.
+CREATE OR REPLACE FUNCTION pgbroker.enqueue_one(
+    type text, payload bytea, priority integer, delay interval, wanted_at timestamptz, key text, headers json, tenant text,
+    unique_key text DEFAULT NULL, OUT id bigint, OUT run_at timestamptz, OUT is_ready boolean)
+LANGUAGE plpgsql AS $$
+DECLARE
+    clock CONSTANT timestamptz := pgbroker.now();
+    scheduled_for CONSTANT timestamptz := coalesce(wanted_at, clock + delay, clock);
+BEGIN
+    id := nextval('pgbroker.job_id');
+    run_at := greatest(wanted_at, clock + delay, clock);
+    is_ready := run_at = clock;
+    payload := pgbroker.place_payload(id, tenant, payload);
+    INSERT INTO pgbroker.job (id, enqueued_at, scheduled_for, run_at, priority, type, payload, key, headers, unique_key, tenant)
+    VALUES (id, clock, scheduled_for, run_at, priority, type, payload, key, headers, unique_key, tenant);
+    IF is_ready THEN
+        INSERT INTO pgbroker.ready VALUES (run_at, id, ~priority, 0, type, tenant);
+    ELSE
+        INSERT INTO pgbroker.scheduled VALUES (run_at, id, ~priority, 0, type, tenant);
+    END IF;
+END $$;
+
+-- As enqueue_one, for each position in the arrays. Returns the jobs in that order.
+CREATE OR REPLACE FUNCTION pgbroker.enqueue_all(
+    types text[], payloads bytea[], priorities integer[], delays interval[], run_ats timestamptz[],
+    keys text[], header_maps json[], tenants text[] DEFAULT NULL)
+RETURNS TABLE (id bigint, run_at timestamptz, is_ready boolean)
+LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan AS $$
+#variable_conflict use_column
+DECLARE
+    clock CONSTANT timestamptz := pgbroker.now();
+BEGIN
+    RETURN QUERY
+    WITH request AS (
+        SELECT nextval('pgbroker.job_id') AS id, type, payload, priority, key, headers,
+               coalesce(tenant, '') AS tenant,
+               coalesce(run_at, clock + delay, clock) AS scheduled_for,
+               greatest(run_at, clock + delay, clock) AS run_at
+        FROM (SELECT unnest(types) AS type, unnest(payloads) AS payload, unnest(priorities) AS priority,
+                     unnest(delays) AS delay, unnest(run_ats) AS run_at, unnest(keys) AS key,
+                     unnest(header_maps) AS headers, unnest(tenants) AS tenant) given
+    ), stored AS (
+        INSERT INTO pgbroker.job (id, enqueued_at, scheduled_for, run_at, priority, type, payload, key, headers, tenant)
+        SELECT id, clock, scheduled_for, run_at, priority, type, pgbroker.place_payload(id, tenant, payload), key, headers, tenant
+        FROM request
+    ), due AS (
+        INSERT INTO pgbroker.ready (run_at, id, rank, token, type, tenant)
+        SELECT run_at, id, ~priority, 0, type, tenant FROM request WHERE run_at = clock
+    ), later AS (
+        INSERT INTO pgbroker.scheduled (run_at, id, rank, token, type, tenant)
+        SELECT run_at, id, ~priority, 0, type, tenant FROM request WHERE run_at > clock
+    )
+    SELECT id, run_at, run_at = clock FROM request;
+END $$;

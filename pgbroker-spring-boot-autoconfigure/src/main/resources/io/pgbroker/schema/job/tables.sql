@@ -1,0 +1,113 @@
+CREATE TABLE pgbroker.installation (
+    id                uuid PRIMARY KEY,
+    max_payload_bytes integer NOT NULL,
+    census_at         timestamptz,
+    next_census_at    timestamptz
+);
+COMMENT ON TABLE pgbroker.installation IS 'One row.';
+COMMENT ON COLUMN pgbroker.installation.max_payload_bytes IS 'The limit for SQL callers: that of the worker node that started last.';
+INSERT INTO pgbroker.installation VALUES (gen_random_uuid(), 1048576);
+
+CREATE SEQUENCE pgbroker.last_wake_up;
+COMMENT ON SEQUENCE pgbroker.last_wake_up IS 'When a SQL caller last notified. A sequence, since setting one locks nothing.';
+
+CREATE SEQUENCE pgbroker.last_waker;
+COMMENT ON SEQUENCE pgbroker.last_waker IS 'The transaction that did.';
+
+-- Ids rise in the order of the calls only while each session caches one.
+CREATE SEQUENCE pgbroker.job_id CACHE 1;
+
+CREATE TABLE pgbroker.job (
+    id            bigint PRIMARY KEY,
+    enqueued_at   timestamptz NOT NULL,
+    scheduled_for timestamptz NOT NULL,
+    run_at        timestamptz NOT NULL,
+    priority      integer NOT NULL,
+    token         integer NOT NULL DEFAULT 0,
+    attempt       integer NOT NULL DEFAULT 0,
+    rescues       integer NOT NULL DEFAULT 0,
+    type          text COLLATE "C" NOT NULL,
+    payload       bytea,
+    key           text COLLATE "C",
+    headers       json,
+    errors        jsonb,
+    unique_key    text COLLATE "C",
+    started_at    timestamptz,
+    crash_delay   interval,
+    on_failure    text,
+    tenant        text COLLATE "C" NOT NULL DEFAULT ''
+);
+COMMENT ON TABLE pgbroker.job IS 'Every job that has not succeeded or been cancelled. It has a row in ready, scheduled, blocked, key_queue or failed, or else it is running.';
+COMMENT ON COLUMN pgbroker.job.tenant IS 'Empty for no tenant, here and in every other table.';
+COMMENT ON COLUMN pgbroker.job.scheduled_for IS 'When it was first meant to run.';
+COMMENT ON COLUMN pgbroker.job.run_at IS 'When it is, or last was, due: its place among the jobs of its priority.';
+COMMENT ON COLUMN pgbroker.job.payload IS 'Null if it is in large_payload, here and in history.';
+COMMENT ON COLUMN pgbroker.job.token IS 'Rises whenever the job goes back to wait. An outcome counts only if it names the current token.';
+COMMENT ON COLUMN pgbroker.job.attempt IS 'Attempts that have failed.';
+COMMENT ON COLUMN pgbroker.job.rescues IS 'Nodes that died holding this job since a handler last reported on it.';
+COMMENT ON COLUMN pgbroker.job.errors IS 'The errors of the latest 25 failed attempts, oldest first.';
+COMMENT ON COLUMN pgbroker.job.started_at IS 'Set while a job that is suspected of killing nodes runs. Only then does a crash cost an attempt.';
+COMMENT ON COLUMN pgbroker.job.crash_delay IS 'With started_at: the wait after a crash, or null if a crash fails the job.';
+COMMENT ON COLUMN pgbroker.job.on_failure IS 'With started_at: the type of job to enqueue if a crash fails this one.';
+
+CREATE TABLE pgbroker.large_payload (
+    job_id    bigint PRIMARY KEY,
+    needed_at timestamptz NOT NULL,
+    tenant    text COLLATE "C" NOT NULL DEFAULT '',
+    value     bytea NOT NULL
+);
+CREATE INDEX large_payload_needed ON pgbroker.large_payload (needed_at);
+COMMENT ON TABLE pgbroker.large_payload IS 'Payloads that stay where they are when their job moves to history.';
+COMMENT ON COLUMN pgbroker.large_payload.needed_at IS 'When its job was last known to be live. It is kept while history reaches back that far.';
+
+CREATE TABLE pgbroker.ready (
+    run_at timestamptz NOT NULL,
+    id     bigint NOT NULL,
+    rank   integer NOT NULL,
+    token  integer NOT NULL,
+    type   text COLLATE "C" NOT NULL,
+    tenant text COLLATE "C" NOT NULL DEFAULT '',
+    PRIMARY KEY (type, tenant, rank, run_at, id)
+);
+COMMENT ON TABLE pgbroker.ready IS 'Jobs that a worker may claim, in a lane for each type and tenant, in the order in which they run.';
+COMMENT ON COLUMN pgbroker.ready.rank IS '~priority, so that one ascending row comparison gives the order.';
+
+CREATE TABLE pgbroker.scheduled (
+    run_at timestamptz NOT NULL,
+    id     bigint NOT NULL,
+    rank   integer NOT NULL,
+    token  integer NOT NULL,
+    type   text COLLATE "C" NOT NULL,
+    tenant text COLLATE "C" NOT NULL DEFAULT '',
+    PRIMARY KEY (run_at, id)
+);
+COMMENT ON TABLE pgbroker.scheduled IS 'Jobs that move to ready when their time comes. Until then they cost a claim nothing.';
+
+CREATE TABLE pgbroker.failed (
+    id        bigint PRIMARY KEY,
+    failed_at timestamptz NOT NULL,
+    tenant    text COLLATE "C" NOT NULL DEFAULT '',
+    type      text COLLATE "C" NOT NULL DEFAULT '',
+    cause     text COLLATE "C" NOT NULL DEFAULT ''
+);
+COMMENT ON TABLE pgbroker.failed IS 'Jobs that wait for someone to retry or cancel them.';
+COMMENT ON COLUMN pgbroker.failed.cause IS 'The class of its last error.';
+
+CREATE TABLE pgbroker.history (
+    id          bigint NOT NULL,
+    enqueued_at timestamptz NOT NULL,
+    run_at      timestamptz NOT NULL,
+    finished_at timestamptz NOT NULL,
+    priority    integer NOT NULL,
+    attempt     integer NOT NULL,
+    slot        smallint NOT NULL,
+    cancelled   boolean NOT NULL,
+    type        text COLLATE "C" NOT NULL,
+    payload     bytea,
+    key         text COLLATE "C",
+    headers     json,
+    errors      jsonb,
+    tenant      text COLLATE "C" NOT NULL DEFAULT '',
+    PRIMARY KEY (id, slot)
+) PARTITION BY LIST (slot);
+COMMENT ON TABLE pgbroker.history IS 'Jobs that succeeded or were cancelled, until their partition is truncated.';

@@ -1,0 +1,14 @@
+CREATE TABLE pgbroker.history_partition (
+    slot      smallint PRIMARY KEY,
+    opened_at timestamptz,
+    closed_at timestamptz
+);
+COMMENT ON TABLE pgbroker.history_partition IS 'The ring of history partitions. One is open, some are closed, and those never opened are empty.';
+
+DO $$
+BEGIN
+    FOR slot IN 0..7 LOOP
+        EXECUTE format('CREATE TABLE pgbroker.history_%s PARTITION OF pgbroker.history FOR VALUES IN (%s)', slot, slot);
+        INSERT INTO pgbroker.history_partition VALUES (slot, CASE WHEN slot = 0 THEN clock_timestamp() END);
+    END LOOP;
+END $$;

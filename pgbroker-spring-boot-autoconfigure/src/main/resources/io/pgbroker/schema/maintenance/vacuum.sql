@@ -1,0 +1,18 @@
+-- Nearly every row of these tables dies young. Vacuum them early, and never truncate them, which
+-- takes an exclusive lock. A table that was set up before keeps its options, since its owner may have tuned them.
+DO $$
+DECLARE
+    busy regclass;
+BEGIN
+    FOREACH busy IN ARRAY ARRAY[
+        'pgbroker.job', 'pgbroker.large_payload', 'pgbroker.ready', 'pgbroker.scheduled', 'pgbroker.lease',
+        'pgbroker.key_queue', 'pgbroker.key_head', 'pgbroker.permit', 'pgbroker.rate_usage', 'pgbroker.blocked',
+        'pgbroker.recheck', 'pgbroker.outbox']
+    LOOP
+        CONTINUE WHEN EXISTS (
+            SELECT FROM pg_class, pg_options_to_table(reloptions) WHERE oid = busy AND option_name = 'vacuum_truncate');
+        EXECUTE format('ALTER TABLE %s SET (
+            autovacuum_vacuum_scale_factor = 0.02, autovacuum_vacuum_threshold = 1000,
+            autovacuum_vacuum_cost_limit = 2000, vacuum_truncate = off, toast.vacuum_truncate = off)', busy);
+    END LOOP;
+END $$;

@@ -1,0 +1,181 @@
+-- Jobs that wait for others. Whoever changes something commits a recheck row, and one resolver at a
+-- time decides on what has committed. So neither side of a race has to see the other, or wait for it.
+
+-- What a parent in the given state does to a dependency. No state means that it has been pruned.
+CREATE OR REPLACE FUNCTION pgbroker.dependency_state(parent_state text, any_end boolean) RETURNS text
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT CASE
+        WHEN parent_state = 'SUCCEEDED' THEN 'MET'
+        WHEN parent_state IS NULL OR parent_state = 'CANCELLED' THEN CASE WHEN any_end THEN 'MET' ELSE 'BROKEN' END
+        WHEN parent_state = 'FAILED' AND any_end THEN 'MET'
+        ELSE 'WAITING' END
+$$;
+
+-- The first reason why a tenant's jobs cannot have these parents or join these groups, if any. It also keeps
+-- the groups from being sealed until this transaction ends. The adder is the job whose handler is calling.
+CREATE OR REPLACE FUNCTION pgbroker.check_links(parent_ids bigint[], group_ids bigint[], their_tenant text, adder bigint)
+RETURNS text
+LANGUAGE plpgsql SET enable_seqscan = off AS $$
+DECLARE
+    unknown CONSTANT text :=
+        ' does not exist' || CASE WHEN their_tenant <> '' THEN ' for this tenant' ELSE '' END || ', or its retention has passed.';
+BEGIN
+    RETURN (
+        SELECT concat('The parent job ', coalesce(parent::text, 'null'), unknown)
+        FROM unnest(parent_ids) parent WHERE pgbroker.tenant_of(parent) IS DISTINCT FROM their_tenant
+        UNION ALL
+        SELECT 'The group ' || wanted || CASE WHEN g.sealed IS NULL THEN unknown
+            ELSE ' is sealed or cancelled. Only the handler of a member can add to a sealed group.' END
+        FROM unnest(group_ids) wanted LEFT JOIN LATERAL (
+            SELECT sealed, was_cancelled FROM pgbroker.job_group WHERE (id, tenant) = (wanted, their_tenant) FOR KEY SHARE) g ON true
+        WHERE g.sealed IS NULL OR g.was_cancelled OR (g.sealed AND NOT EXISTS (
+            SELECT FROM pgbroker.group_member
+            WHERE (job_id, group_id) = (adder, wanted) AND EXISTS (SELECT FROM pgbroker.job WHERE id = adder)))
+        LIMIT 1);
+END $$;
+
+-- As enqueue_all, for jobs that may have a group and parents, which are arrays as text. A blocked job has no run_at.
+CREATE OR REPLACE FUNCTION pgbroker.enqueue_linked(
+    types text[], payloads bytea[], priorities integer[], delays interval[], run_ats timestamptz[],
+    keys text[], header_maps json[], tenants text[], group_ids bigint[], must_succeed text[], must_end text[])
+RETURNS TABLE (id bigint, run_at timestamptz, is_ready boolean)
+LANGUAGE plpgsql SET enable_seqscan = off AS $$
+#variable_conflict use_column
+DECLARE
+    stored record;
+    child record;
+BEGIN
+    SELECT array_agg(id) AS ids, array_agg(run_at) AS run_ats, array_agg(is_ready) AS readies INTO stored
+    FROM pgbroker.enqueue_all(types, payloads, priorities, delays, run_ats, keys, header_maps, tenants);
+
+    INSERT INTO pgbroker.group_member (job_id, group_id, tenant)
+    SELECT * FROM unnest(stored.ids, group_ids, tenants) AS member (job_id, group_id, tenant) WHERE group_id IS NOT NULL;
+
+    FOR child IN
+        SELECT * FROM unnest(stored.ids, types, tenants, must_succeed, must_end) AS job (id, type, tenant, successes, ends)
+        WHERE coalesce(successes, ends) IS NOT NULL
+    LOOP
+        PERFORM pgbroker.leave_line(j) FROM pgbroker.job j WHERE id = child.id;
+        INSERT INTO pgbroker.blocked VALUES (child.id, child.tenant, child.type);
+        WITH edge AS (
+            INSERT INTO pgbroker.dependency
+            SELECT parent, child.id, any_end, pgbroker.dependency_state(state, any_end), child.tenant
+            FROM (SELECT unnest(child.successes::bigint[]), false
+                  UNION ALL SELECT unnest(child.ends::bigint[]), true) AS parents (parent, any_end),
+                pgbroker.state_of(parent) AS state
+            RETURNING parent_id, state
+        )
+        INSERT INTO pgbroker.recheck
+        SELECT pgbroker.now(), CASE WHEN state = 'WAITING' THEN parent_id ELSE child.id END FROM edge;
+    END LOOP;
+
+    RETURN QUERY
+    SELECT id, CASE WHEN coalesce(successes, ends) IS NULL THEN run_at END, is_ready
+    FROM unnest(stored.ids, stored.run_ats, stored.readies, must_succeed, must_end) AS job (id, run_at, is_ready, successes, ends);
+END $$;
+
+-- Has those of these jobs looked at again that something waits for, and returns whether there were any.
+CREATE OR REPLACE FUNCTION pgbroker.tell_dependants(ids bigint[]) RETURNS boolean
+LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM FROM pgbroker.dependency WHERE parent_id = ANY (ids) AND state = 'WAITING' LIMIT 1;
+    IF FOUND THEN
+        INSERT INTO pgbroker.recheck
+        SELECT pgbroker.now(), parent FROM unnest(ids) parent
+        WHERE (SELECT true FROM pgbroker.dependency WHERE parent_id = parent AND state = 'WAITING' LIMIT 1);
+    END IF;
+    RETURN FOUND;
+END $$;
+
+-- For a subject that cannot be settled yet. Whole seconds, so that its duplicates merge.
+CREATE OR REPLACE FUNCTION pgbroker.recheck_soon(subject bigint) RETURNS void
+LANGUAGE sql AS $$
+    INSERT INTO pgbroker.recheck VALUES (pg_catalog.date_trunc('second', pgbroker.now()) + interval '1 second', subject)
+$$;
+
+-- Passes a parent's end on to a batch of its dependencies.
+CREATE OR REPLACE FUNCTION pgbroker.settle_parent(parent bigint, clock timestamptz) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    parent_state CONSTANT text := pgbroker.state_of(parent);
+    batch_size CONSTANT integer := 1000;
+    settled integer;
+BEGIN
+    IF parent_state = 'RUNNING' THEN
+        -- Its completion may have a snapshot from before the dependency, and then tells nobody.
+        PERFORM pgbroker.recheck_soon(parent);
+    ELSIF pgbroker.dependency_state(parent_state, true) = 'MET' THEN
+        WITH edge AS (
+            UPDATE pgbroker.dependency SET state = pgbroker.dependency_state(parent_state, any_end)
+            WHERE ctid = ANY (ARRAY(
+                SELECT ctid FROM pgbroker.dependency
+                WHERE parent_id = parent AND state = 'WAITING' AND any_end >= (parent_state IS NOT DISTINCT FROM 'FAILED')
+                LIMIT batch_size))
+            RETURNING child_id
+        )
+        INSERT INTO pgbroker.recheck SELECT clock, child_id FROM edge;
+        GET DIAGNOSTICS settled = ROW_COUNT;
+        INSERT INTO pgbroker.recheck SELECT pgbroker.now(), parent WHERE settled = batch_size;
+    END IF;
+END $$;
+
+-- Releases or cancels a blocked job, once its dependencies say which. Returns as poll does.
+CREATE OR REPLACE FUNCTION pgbroker.settle_child(child bigint)
+RETURNS TABLE (type text, rank integer, run_at timestamptz, id bigint, tenant text)
+LANGUAGE plpgsql AS $$
+#variable_conflict use_column
+DECLARE
+    worst CONSTANT text := (
+        SELECT state FROM pgbroker.dependency WHERE child_id = child AND state <> 'MET' ORDER BY state LIMIT 1);
+    j pgbroker.job;
+BEGIN
+    IF worst = 'WAITING' THEN
+        RETURN;
+    END IF;
+    PERFORM FROM pgbroker.job WHERE id = child FOR UPDATE SKIP LOCKED;
+    IF NOT FOUND THEN
+        PERFORM pgbroker.recheck_soon(child);
+    ELSIF worst = 'BROKEN' THEN
+        PERFORM pgbroker.cancel(child);
+    ELSE
+        DELETE FROM pgbroker.blocked WHERE id = child;
+        UPDATE pgbroker.job SET run_at = greatest(run_at, pgbroker.now()) WHERE id = child RETURNING * INTO j;
+        RETURN QUERY SELECT CASE WHEN pgbroker.join_line(j) THEN j.type END, ~j.priority, j.run_at, j.id, j.tenant;
+    END IF;
+END $$;
+
+-- Looks again at the jobs and groups that are due for it. Returns as poll does.
+CREATE OR REPLACE FUNCTION pgbroker.resolve(batch_size integer)
+RETURNS TABLE (type text, rank integer, run_at timestamptz, id bigint, tenant text)
+LANGUAGE plpgsql SET enable_seqscan = off AS $$
+#variable_conflict use_column
+DECLARE
+    clock timestamptz;
+    subject bigint;
+BEGIN
+    PERFORM pg_advisory_xact_lock(pgbroker.lock_key('resolver'));
+    clock := pgbroker.now();
+    -- Twice, so that a parent's end reaches its children in one transaction.
+    FOR pass IN 1..2 LOOP
+        FOR subject IN
+            WITH taken AS (
+                DELETE FROM pgbroker.recheck
+                WHERE ctid = ANY (ARRAY(
+                    SELECT ctid FROM pgbroker.recheck WHERE due_at <= clock ORDER BY due_at LIMIT batch_size))
+                RETURNING id
+            )
+            SELECT DISTINCT id FROM taken
+        LOOP
+            IF EXISTS (SELECT FROM pgbroker.blocked WHERE id = subject) THEN
+                RETURN QUERY SELECT * FROM pgbroker.settle_child(subject);
+            ELSIF EXISTS (SELECT FROM pgbroker.dependency WHERE parent_id = subject AND state = 'WAITING') THEN
+                PERFORM pgbroker.settle_parent(subject, clock);
+            ELSIF EXISTS (SELECT FROM pgbroker.job_group WHERE id = subject AND sealed AND emptied_at IS NULL) THEN
+                RETURN QUERY SELECT * FROM pgbroker.settle_group(subject);
+            END IF;
+        END LOOP;
+    END LOOP;
+    clock := pgbroker.now();
+    RETURN QUERY SELECT NULL::text, 0, NULL::timestamptz, 0::bigint, NULL::text
+    FROM pgbroker.recheck WHERE due_at <= clock LIMIT 1;
+END $$;

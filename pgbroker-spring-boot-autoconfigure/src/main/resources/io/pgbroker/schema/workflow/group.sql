@@ -1,0 +1,138 @@
+-- Run groups. A member's success writes nothing. Once sealed, a group depends on one unfinished
+-- member at a time, and is looked at again when that one ends.
+
+CREATE OR REPLACE FUNCTION pgbroker.open_group(its_name text, its_tenant text, success jsonb, completion jsonb)
+RETURNS bigint
+LANGUAGE sql AS $$
+    INSERT INTO pgbroker.job_group (id, name, tenant, on_success, on_completion)
+    VALUES (nextval('pgbroker.job_id'), its_name, its_tenant, success, completion) RETURNING id
+$$;
+
+-- Returns whether the group exists. It waits for the transactions that are adding to it.
+CREATE OR REPLACE FUNCTION pgbroker.seal_group(wanted bigint, scope text) RETURNS boolean
+LANGUAGE plpgsql SET enable_seqscan = off AS $$
+BEGIN
+    PERFORM FROM pgbroker.job_group WHERE id = wanted AND tenant = coalesce(scope, tenant) FOR UPDATE;
+    IF NOT FOUND THEN
+        RETURN false;
+    END IF;
+    UPDATE pgbroker.job_group SET sealed = true WHERE id = wanted AND emptied_at IS NULL;
+    INSERT INTO pgbroker.recheck VALUES (pgbroker.now(), wanted);
+    RETURN true;
+END $$;
+
+CREATE OR REPLACE FUNCTION pgbroker.cancel_group(wanted bigint, scope text) RETURNS boolean
+LANGUAGE plpgsql SET enable_seqscan = off AS $$
+BEGIN
+    IF NOT pgbroker.seal_group(wanted, scope) THEN
+        RETURN false;
+    END IF;
+    UPDATE pgbroker.job_group SET was_cancelled = true WHERE id = wanted AND emptied_at IS NULL;
+    PERFORM pgbroker.cancel(job_id)
+    FROM (SELECT job_id FROM pgbroker.group_member WHERE group_id = wanted ORDER BY job_id) members;
+    RETURN true;
+END $$;
+
+CREATE OR REPLACE FUNCTION pgbroker.retry_group(wanted bigint, scope text, OUT retried bigint, OUT first_due timestamptz)
+LANGUAGE plpgsql SET enable_seqscan = off AS $$
+BEGIN
+    SELECT count(due), min(due) INTO retried, first_due
+    FROM (SELECT job_id FROM pgbroker.group_member
+          WHERE group_id = wanted AND (SELECT true FROM pgbroker.failed WHERE id = job_id) ORDER BY job_id) members,
+        pgbroker.retry(job_id, scope) AS due;
+END $$;
+
+CREATE OR REPLACE FUNCTION pgbroker.find_group(wanted bigint, scope text)
+RETURNS TABLE (
+    name text, sealed boolean, completed_at timestamptz, unfinished bigint, succeeded bigint, failed bigint,
+    cancelled bigint, tenant text)
+LANGUAGE plpgsql STABLE SET enable_seqscan = off AS $$
+#variable_conflict use_column
+BEGIN
+    RETURN QUERY
+    SELECT name, sealed, completed_at, m.unfinished, g.succeeded + m.succeeded, m.failed, g.cancelled + m.cancelled,
+           g.tenant
+    FROM pgbroker.job_group g, (
+        SELECT count(*) FILTER (WHERE state = 'unfinished') AS unfinished,
+               count(*) FILTER (WHERE state = 'succeeded') AS succeeded,
+               count(*) FILTER (WHERE state = 'failed') AS failed,
+               count(*) FILTER (WHERE state = 'cancelled') AS cancelled
+        FROM (SELECT CASE
+                  WHEN cancelled THEN 'cancelled'
+                  WHEN (SELECT id FROM pgbroker.job WHERE id = job_id) IS NULL THEN 'succeeded'
+                  WHEN (SELECT id FROM pgbroker.failed WHERE id = job_id) IS NULL THEN 'unfinished'
+                  ELSE 'failed' END AS state
+              FROM pgbroker.group_member WHERE group_id = wanted OFFSET 0) members) m
+    WHERE g.id = wanted AND g.tenant = coalesce(scope, g.tenant);
+END $$;
+
+-- Counts a batch of a sealed group's ended members, and then either watches another one or enqueues
+-- its callbacks. Returns as poll does.
+CREATE OR REPLACE FUNCTION pgbroker.settle_group(wanted bigint)
+RETURNS TABLE (type text, rank integer, run_at timestamptz, id bigint, tenant text)
+LANGUAGE plpgsql AS $$
+#variable_conflict use_column
+DECLARE
+    g pgbroker.job_group;
+    ended record;
+    unfinished bigint;
+    failure bigint;
+    nobody_adds boolean;
+    callback jsonb;
+BEGIN
+    SELECT * INTO g FROM pgbroker.job_group WHERE id = wanted FOR NO KEY UPDATE SKIP LOCKED;
+    IF NOT FOUND THEN
+        PERFORM pgbroker.recheck_soon(wanted);
+        RETURN;
+    END IF;
+
+    WITH removed AS (
+        DELETE FROM pgbroker.group_member
+        WHERE ctid = ANY (ARRAY(
+            SELECT ctid FROM (
+                SELECT ctid, job_id FROM pgbroker.group_member
+                WHERE group_id = wanted AND (SELECT id FROM pgbroker.failed WHERE id = job_id) IS NULL
+                ORDER BY job_id DESC LIMIT 10000) newest
+            WHERE (SELECT id FROM pgbroker.job WHERE id = job_id) IS NULL))
+        RETURNING cancelled
+    )
+    SELECT count(*) AS total, count(*) FILTER (WHERE cancelled) AS cancelled INTO ended FROM removed;
+    g.succeeded := g.succeeded + ended.total - ended.cancelled;
+    g.cancelled := g.cancelled + ended.cancelled;
+
+    -- A member that has lost its job may still be adding others. The group cannot end before it has.
+    PERFORM FROM pgbroker.job_group
+    WHERE id = wanted AND NOT EXISTS (
+        SELECT FROM pgbroker.group_member WHERE group_id = wanted AND (SELECT id FROM pgbroker.failed WHERE id = job_id) IS NULL)
+    FOR UPDATE SKIP LOCKED;
+    nobody_adds := FOUND;
+
+    -- The newest member is the likeliest to end last. If it has ended too, the next batch follows at once.
+    SELECT job_id INTO unfinished FROM pgbroker.group_member
+    WHERE group_id = wanted AND (SELECT id FROM pgbroker.failed WHERE id = job_id) IS NULL ORDER BY job_id DESC LIMIT 1;
+    SELECT job_id INTO failure FROM pgbroker.group_member WHERE group_id = wanted AND unfinished IS NULL LIMIT 1;
+
+    DELETE FROM pgbroker.dependency WHERE child_id = wanted;
+    IF coalesce(unfinished, failure) IS NOT NULL THEN
+        -- Rechecked in a later transaction, when the member's end can no longer miss the dependency.
+        INSERT INTO pgbroker.dependency VALUES (coalesce(unfinished, failure), wanted, failure IS NULL, 'WAITING', g.tenant);
+        INSERT INTO pgbroker.recheck VALUES (pgbroker.now(), coalesce(unfinished, failure));
+    END IF;
+
+    IF unfinished IS NULL AND NOT nobody_adds THEN
+        PERFORM pgbroker.recheck_soon(wanted);
+    ELSIF unfinished IS NULL THEN
+        FOREACH callback IN ARRAY array_remove(ARRAY[
+            CASE WHEN failure IS NULL AND g.cancelled = 0 AND NOT g.was_cancelled THEN g.on_success END,
+            CASE WHEN g.completed_at IS NULL THEN g.on_completion END], NULL)
+        LOOP
+            RETURN QUERY SELECT * FROM pgbroker.enqueue_follow_up(
+                jsonb_populate_record(NULL::pgbroker.job, callback), 'pgbroker-group', wanted);
+        END LOOP;
+        g.completed_at := coalesce(g.completed_at, pgbroker.now());
+        g.emptied_at := CASE WHEN failure IS NULL THEN pgbroker.now() END;
+    END IF;
+    UPDATE pgbroker.job_group
+    SET (succeeded, cancelled, completed_at, emptied_at) = (g.succeeded, g.cancelled, g.completed_at, g.emptied_at)
+    WHERE id = wanted;
+END $$;

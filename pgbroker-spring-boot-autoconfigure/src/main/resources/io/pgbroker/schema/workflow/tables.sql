@@ -1,0 +1,93 @@
+CREATE TABLE pgbroker.job_key (
+    type       text COLLATE "C" NOT NULL,
+    idempotent boolean NOT NULL,
+    name       text COLLATE "C" NOT NULL,
+    job_id     bigint,
+    until      timestamptz NOT NULL,
+    tenant     text COLLATE "C" NOT NULL DEFAULT '',
+    PRIMARY KEY (type, tenant, idempotent, name)
+);
+CREATE INDEX job_key_until ON pgbroker.job_key (until);
+COMMENT ON TABLE pgbroker.job_key IS 'The latest job of each unique or idempotency key. Producers of one key take turns on its row.';
+COMMENT ON COLUMN pgbroker.job_key.until IS 'When an idempotency key expires, or when to see whether a unique key is still in use.';
+
+CREATE TABLE pgbroker.blocked (
+    id     bigint PRIMARY KEY,
+    tenant text COLLATE "C" NOT NULL DEFAULT '',
+    type   text COLLATE "C" NOT NULL
+);
+COMMENT ON TABLE pgbroker.blocked IS 'Jobs that wait for their parents.';
+
+CREATE TABLE pgbroker.dependency (
+    parent_id bigint NOT NULL,
+    child_id  bigint NOT NULL,
+    any_end   boolean NOT NULL,
+    state     text NOT NULL,
+    tenant    text COLLATE "C" NOT NULL DEFAULT ''
+);
+-- No key: on statistics from an empty table, one with both ids would be chosen for a search by its second.
+ALTER TABLE pgbroker.dependency REPLICA IDENTITY FULL;
+CREATE INDEX dependency_child ON pgbroker.dependency (child_id);
+CREATE INDEX dependency_parent ON pgbroker.dependency (parent_id, state, any_end);
+CREATE INDEX dependency_unmet ON pgbroker.dependency (child_id, state) WHERE state <> 'MET';
+CREATE INDEX dependency_settled ON pgbroker.dependency (child_id) WHERE state <> 'WAITING';
+COMMENT ON TABLE pgbroker.dependency IS 'Who waits for which job. The child is a job, or a sealed group that watches one unfinished member at a time.';
+COMMENT ON COLUMN pgbroker.dependency.any_end IS 'Whether failure and cancellation meet it too.';
+COMMENT ON COLUMN pgbroker.dependency.state IS 'WAITING, MET, or BROKEN once the parent can no longer succeed.';
+
+CREATE TABLE pgbroker.recheck (
+    due_at timestamptz NOT NULL,
+    id     bigint NOT NULL
+);
+CREATE INDEX recheck_due ON pgbroker.recheck (due_at);
+ALTER TABLE pgbroker.recheck REPLICA IDENTITY FULL;
+COMMENT ON TABLE pgbroker.recheck IS 'Jobs and groups to look at again. It has no key, so that adding to it never waits.';
+
+CREATE TABLE pgbroker.job_group (
+    id            bigint PRIMARY KEY,
+    name          text NOT NULL,
+    sealed        boolean NOT NULL DEFAULT false,
+    was_cancelled boolean NOT NULL DEFAULT false,
+    succeeded     bigint NOT NULL DEFAULT 0,
+    cancelled     bigint NOT NULL DEFAULT 0,
+    completed_at  timestamptz,
+    emptied_at    timestamptz,
+    on_success    jsonb,
+    on_completion jsonb,
+    tenant        text COLLATE "C" NOT NULL DEFAULT ''
+);
+CREATE INDEX job_group_emptied ON pgbroker.job_group (emptied_at) WHERE emptied_at IS NOT NULL;
+COMMENT ON TABLE pgbroker.job_group IS 'Run groups. Their ids come from the sequence of jobs.';
+COMMENT ON COLUMN pgbroker.job_group.succeeded IS 'With cancelled: the ended members whose rows have been removed, a batch at a time.';
+COMMENT ON COLUMN pgbroker.job_group.completed_at IS 'When every member had first ended or failed.';
+COMMENT ON COLUMN pgbroker.job_group.emptied_at IS 'When the last member succeeded or was cancelled.';
+
+CREATE TABLE pgbroker.group_member (
+    job_id    bigint PRIMARY KEY,
+    group_id  bigint NOT NULL,
+    cancelled boolean NOT NULL DEFAULT false,
+    tenant    text COLLATE "C" NOT NULL DEFAULT ''
+);
+-- The condition is always true, and keeps a search by job from choosing this index.
+CREATE INDEX group_member_group ON pgbroker.group_member (group_id, job_id) WHERE group_id IS NOT NULL;
+COMMENT ON TABLE pgbroker.group_member IS 'A member whose job is gone and that is not marked cancelled has succeeded, so success writes nothing here.';
+
+CREATE TABLE pgbroker.result (
+    job_id      bigint PRIMARY KEY,
+    finished_at timestamptz NOT NULL,
+    value       bytea NOT NULL,
+    tenant      text COLLATE "C" NOT NULL DEFAULT ''
+);
+CREATE INDEX result_finished ON pgbroker.result (finished_at);
+COMMENT ON TABLE pgbroker.result IS 'What handlers returned. Kept for the retention, and while a child may read it.';
+
+CREATE TABLE pgbroker.step (
+    job_id     bigint NOT NULL,
+    name       text COLLATE "C" NOT NULL,
+    value      bytea,
+    tenant     text COLLATE "C" NOT NULL DEFAULT '',
+    occurrence integer NOT NULL DEFAULT 1,
+    PRIMARY KEY (job_id, name, occurrence)
+);
+COMMENT ON TABLE pgbroker.step IS 'The steps that a live job has finished.';
+COMMENT ON COLUMN pgbroker.step.occurrence IS 'Counts the steps of one name in a job, from 1.';
