@@ -1,5 +1,6 @@
 package io.pgbroker.cron;
 
+import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -20,7 +21,7 @@ import org.springframework.scheduling.support.CronExpression;
  * @param alternatives it matches when any of these does
  * @param everyHour whether its hour field covers all 24
  */
-record CronPattern(String text, List<CronExpression> alternatives, boolean everyHour) {
+record CronPattern(String text, List<Alternative> alternatives, boolean everyHour) {
 
 	private static final int MAX_LENGTH = 1_000;
 
@@ -51,7 +52,7 @@ record CronPattern(String text, List<CronExpression> alternatives, boolean every
 					+ ((fields.size() == 7) ? "; there is no seventh field for the year." : "."));
 		}
 		List<List<String>> spring = (fields.size() == 5) ? UnixCron.toSpring(fields) : List.of(fields);
-		List<CronExpression> alternatives = spring.stream()
+		List<Alternative> alternatives = spring.stream()
 			.map(CronPattern::compile)
 			.filter((alternative) -> alternative.next(SOME_MIDNIGHT) != null)
 			.toList();
@@ -72,9 +73,8 @@ record CronPattern(String text, List<CronExpression> alternatives, boolean every
 		return CronExpression.parse(macro).toString();
 	}
 
-	private static CronExpression compile(List<String> fields) {
+	private static Alternative compile(List<String> fields) {
 		if (BEFORE_THE_FIRST.matcher(fields.get(3)).find()) {
-			// Spring accepts it, and then stops moving forward when February comes.
 			throw badField("day-of-month", fields.get(3), "L-27 is the earliest day that every month has");
 		}
 		// One at a time first, since Spring's error does not say which field it is about.
@@ -89,7 +89,8 @@ record CronPattern(String text, List<CronExpression> alternatives, boolean every
 						Objects.requireNonNullElse(ex.getCause(), ex).getMessage());
 			}
 		}
-		return CronExpression.parse(String.join(" ", fields));
+		return new Alternative(CronExpression.parse(String.join(" ", fields.subList(0, 3)) + " * * *"),
+				new CronDays(fields.get(3), fields.get(4), fields.get(5)));
 	}
 
 	static IllegalArgumentException badField(String field, String value, @Nullable String reason) {
@@ -108,7 +109,7 @@ record CronPattern(String text, List<CronExpression> alternatives, boolean every
 	 */
 	LocalDateTime next(LocalDateTime after) {
 		LocalDateTime first = LocalDateTime.MAX;
-		for (CronExpression alternative : this.alternatives) {
+		for (Alternative alternative : this.alternatives) {
 			LocalDateTime next = alternative.next(after);
 			first = (next != null && next.isAfter(after) && next.isBefore(first)) ? next : first;
 		}
@@ -116,6 +117,22 @@ record CronPattern(String text, List<CronExpression> alternatives, boolean every
 			throw new IllegalArgumentException("cron '" + this.text + "' matches nothing after " + after + ".");
 		}
 		return first;
+	}
+
+	/**
+	 * Six fields, as the times of day and the dates that they match.
+	 */
+	record Alternative(CronExpression times, CronDays days) {
+
+		@Nullable LocalDateTime next(LocalDateTime after) {
+			LocalDateTime time = this.times.next(after);
+			LocalDate date = (time != null) ? this.days.first(time.toLocalDate()) : null;
+			if (time == null || date == null) {
+				return null;
+			}
+			return date.equals(time.toLocalDate()) ? time : this.times.next(date.atStartOfDay().minusNanos(1));
+		}
+
 	}
 
 }
