@@ -46,10 +46,10 @@ final class CronConfiguration {
 
 	@Bean
 	@Conditional(Switch.Worker.class)
-	Materialiser pgBrokerMaterialiser(Database database, WakeUps wakeUps, Meters meters,
+	Materialiser pgBrokerMaterialiser(Database database, DeclaredSchedules declared, WakeUps wakeUps, Meters meters,
 			PgBrokerProperties properties) {
-		return new Materialiser(new FiringStore(WorkerConfiguration.background(database, properties)), wakeUps, meters,
-				properties.cron().misfireThreshold(), properties.worker().pollInterval());
+		return new Materialiser(new FiringStore(WorkerConfiguration.background(database, properties)), declared,
+				wakeUps, meters, properties.cron().misfireThreshold(), properties.worker().pollInterval());
 	}
 
 }

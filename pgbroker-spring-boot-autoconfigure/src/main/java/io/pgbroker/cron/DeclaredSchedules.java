@@ -46,6 +46,8 @@ public final class DeclaredSchedules implements SmartInitializingSingleton {
 
 	private final Node node;
 
+	private volatile boolean any;
+
 	public DeclaredSchedules(EndpointScanner scanner, Map<String, ScheduleSettings> configured, ScheduleEncoder encoder,
 			ScheduleStore store, Node node) {
 		this.scanner = scanner;
@@ -67,6 +69,11 @@ public final class DeclaredSchedules implements SmartInitializingSingleton {
 			}
 		});
 		this.node.declares(schedules.isEmpty() ? List.of() : this.store.declare(schedules));
+		this.any = !schedules.isEmpty();
+	}
+
+	boolean hasAny() {
+		return this.any;
 	}
 
 	private void addAnnotated(Method method, String type, Map<String, ScheduleSettings> all) {

@@ -36,6 +36,8 @@ public final class Materialiser extends Loop {
 
 	private final FiringStore store;
 
+	private final DeclaredSchedules declared;
+
 	private final WakeUps wakeUps;
 
 	private final Meters meters;
@@ -46,10 +48,11 @@ public final class Materialiser extends Loop {
 
 	private Set<String> reportedProblems = Set.of();
 
-	public Materialiser(FiringStore store, WakeUps wakeUps, Meters meters, Duration misfireThreshold,
-			Duration pollInterval) {
+	public Materialiser(FiringStore store, DeclaredSchedules declared, WakeUps wakeUps, Meters meters,
+			Duration misfireThreshold, Duration pollInterval) {
 		super("cron", Phase.UPKEEP);
 		this.store = store;
+		this.declared = declared;
 		this.wakeUps = wakeUps;
 		this.meters = meters;
 		this.planner = new FiringPlanner(misfireThreshold);
@@ -68,6 +71,15 @@ public final class Materialiser extends Loop {
 	public synchronized void start() {
 		this.store.applyDeclarations();
 		super.start();
+	}
+
+	/**
+	 * A declared schedule stops with the last node that declares it. One that was made at
+	 * run time needs no particular node: the workers that handle its jobs fire it.
+	 */
+	@Override
+	protected boolean keepsJvmAlive() {
+		return this.declared.hasAny();
 	}
 
 	@Override

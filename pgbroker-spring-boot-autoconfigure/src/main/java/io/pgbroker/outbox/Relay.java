@@ -66,6 +66,11 @@ public final class Relay extends Loop {
 	}
 
 	@Override
+	protected boolean keepsJvmAlive() {
+		return true;
+	}
+
+	@Override
 	protected Duration step() throws Exception {
 		try {
 			Term term = this.term;
