@@ -37,6 +37,8 @@ public interface JobAdmin {
 	 * @param action what to do
 	 * @param query to which jobs. Those that are enqueued meanwhile are left alone
 	 * @return how many were changed
+	 * @throws IllegalArgumentException if a part of the query was given as {@code null}
+	 * or blank
 	 */
 	default long apply(JobAction action, JobQuery query) {
 		long changed = 0;
@@ -54,6 +56,8 @@ public interface JobAdmin {
 	 * @param action what to do
 	 * @param query to which jobs
 	 * @return what was done, and what is left
+	 * @throws IllegalArgumentException if a part of the query was given as {@code null}
+	 * or blank
 	 */
 	Chunk applyToChunk(JobAction action, JobQuery query);
 

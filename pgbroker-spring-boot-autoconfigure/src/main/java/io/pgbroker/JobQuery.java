@@ -1,101 +1,265 @@
 package io.pgbroker;
 
 import java.time.Instant;
-import java.util.stream.Stream;
+import java.util.Collections;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.TreeMap;
+import java.util.TreeSet;
 
+import com.fasterxml.jackson.annotation.JsonCreator;
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonProperty;
+import com.fasterxml.jackson.annotation.JsonPropertyOrder;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.util.Assert;
 import org.springframework.util.StringUtils;
 
 /**
- * Which jobs to find or act on. Start from {@link #ALL}. A part that is {@code null} or
- * blank matches every job.
- *
- * @param id the job's id
- * @param type the type's name
- * @param state the state
- * @param tenant the tenant's name
- * @param key the key
- * @param since the earliest time of enqueueing
- * @param until the time before which it was enqueued
- * @param error text in the class or message of its latest error, in any letter case
- * @param cause the full name of that error's class
- * @param before the id below which to go on, from an earlier page
+ * Which jobs to find or act on. Start from {@link #ALL}: each method that takes a part
+ * returns a new query.
+ * <p>
+ * A part that is given as {@code null} or blank matches every job in a search, as the
+ * empty field of a form should. {@link JobAdmin#apply} refuses such a query, so that an
+ * empty variable never widens a change.
  */
-public record JobQuery(@Nullable Long id, @Nullable String type, @Nullable JobState state, @Nullable String tenant,
-		@Nullable String key, @Nullable Instant since, @Nullable Instant until, @Nullable String error,
-		@Nullable String cause, @Nullable Long before) {
+@JsonPropertyOrder({ "id", "type", "state", "tenant", "key", "since", "until", "error", "cause", "before" })
+public final class JobQuery {
 
 	/**
 	 * Every job.
 	 */
-	public static final JobQuery ALL = new JobQuery(null, null, null, null, null, null, null, null, null, null);
+	public static final JobQuery ALL = new JobQuery(Map.of(), Set.of());
 
-	public JobQuery {
-		type = StringUtils.hasText(type) ? type.strip() : null;
-		tenant = StringUtils.hasText(tenant) ? tenant.strip() : null;
-		key = StringUtils.hasText(key) ? key : null;
-		error = StringUtils.hasText(error) ? error.strip() : null;
-		cause = StringUtils.hasText(cause) ? cause.strip() : null;
-		Assert.isTrue(
-				Stream.of(type, tenant, key, error, cause)
-					.allMatch((text) -> text == null || (text.length() <= 1_000 && text.indexOf(0) < 0)),
-				"The texts of a query must have up to 1,000 characters, and no NUL.");
-		Assert.isTrue(
-				Stream.of(since, until)
-					.allMatch((time) -> time == null || time.toString().matches("(?!0000)\\d{4}-.*")),
-				"The times of a query must be in the years 1 to 9999.");
+	private final Map<String, Object> parts;
+
+	private final Set<String> blankParts;
+
+	private JobQuery(Map<String, Object> parts, Set<String> blankParts) {
+		this.parts = parts;
+		this.blankParts = blankParts;
+	}
+
+	/**
+	 * JSON has {@code null} for each part that was never given, and names the blank ones.
+	 */
+	@JsonCreator
+	static JobQuery fromJson(@JsonProperty("id") @Nullable Long id, @JsonProperty("type") @Nullable String type,
+			@JsonProperty("state") @Nullable JobState state, @JsonProperty("tenant") @Nullable String tenant,
+			@JsonProperty("key") @Nullable String key, @JsonProperty("since") @Nullable Instant since,
+			@JsonProperty("until") @Nullable Instant until, @JsonProperty("error") @Nullable String error,
+			@JsonProperty("cause") @Nullable String cause, @JsonProperty("before") @Nullable Long before,
+			@JsonProperty("blankParts") @Nullable Set<String> blankParts) {
+		JobQuery query = ALL;
+		query = (id != null) ? query.id(id) : query;
+		query = (type != null) ? query.type(type) : query;
+		query = (state != null) ? query.state(state) : query;
+		query = (tenant != null) ? query.tenant(tenant) : query;
+		query = (key != null) ? query.key(key) : query;
+		query = (since != null) ? query.since(since) : query;
+		query = (until != null) ? query.until(until) : query;
+		query = (error != null) ? query.error(error) : query;
+		query = (cause != null) ? query.cause(cause) : query;
+		query = (before != null) ? query.before(before) : query;
+		for (String name : Objects.requireNonNullElse(blankParts, Set.<String>of())) {
+			query = query.with(name, null);
+		}
+		return query;
+	}
+
+	/**
+	 * Return the job's id.
+	 * @return the part, or {@code null} for any
+	 */
+	@JsonProperty
+	public @Nullable Long id() {
+		return (Long) this.parts.get("id");
 	}
 
 	public JobQuery id(long id) {
-		return new JobQuery(id, this.type, this.state, this.tenant, this.key, this.since, this.until, this.error,
-				this.cause, this.before);
+		return with("id", id);
+	}
+
+	/**
+	 * Return the type's name.
+	 * @return the part, or {@code null} for any
+	 */
+	@JsonProperty
+	public @Nullable String type() {
+		return (String) this.parts.get("type");
 	}
 
 	public JobQuery type(@Nullable String type) {
-		return new JobQuery(this.id, type, this.state, this.tenant, this.key, this.since, this.until, this.error,
-				this.cause, this.before);
+		return with("type", stripped(type));
+	}
+
+	/**
+	 * Return the state.
+	 * @return the part, or {@code null} for any
+	 */
+	@JsonProperty
+	public @Nullable JobState state() {
+		return (JobState) this.parts.get("state");
 	}
 
 	public JobQuery state(@Nullable JobState state) {
-		return new JobQuery(this.id, this.type, state, this.tenant, this.key, this.since, this.until, this.error,
-				this.cause, this.before);
+		return with("state", state);
+	}
+
+	/**
+	 * Return the tenant's name.
+	 * @return the part, or {@code null} for any
+	 */
+	@JsonProperty
+	public @Nullable String tenant() {
+		return (String) this.parts.get("tenant");
 	}
 
 	public JobQuery tenant(@Nullable String tenant) {
-		return new JobQuery(this.id, this.type, this.state, tenant, this.key, this.since, this.until, this.error,
-				this.cause, this.before);
+		return with("tenant", stripped(tenant));
+	}
+
+	/**
+	 * Return the key.
+	 * @return the part, or {@code null} for any
+	 */
+	@JsonProperty
+	public @Nullable String key() {
+		return (String) this.parts.get("key");
 	}
 
 	public JobQuery key(@Nullable String key) {
-		return new JobQuery(this.id, this.type, this.state, this.tenant, key, this.since, this.until, this.error,
-				this.cause, this.before);
+		return with("key", text(key));
+	}
+
+	/**
+	 * Return the earliest time of enqueueing.
+	 * @return the part, or {@code null} for any
+	 */
+	@JsonProperty
+	public @Nullable Instant since() {
+		return (Instant) this.parts.get("since");
 	}
 
 	public JobQuery since(@Nullable Instant since) {
-		return new JobQuery(this.id, this.type, this.state, this.tenant, this.key, since, this.until, this.error,
-				this.cause, this.before);
+		return with("since", time(since));
+	}
+
+	/**
+	 * Return the time before which the job was enqueued.
+	 * @return the part, or {@code null} for any
+	 */
+	@JsonProperty
+	public @Nullable Instant until() {
+		return (Instant) this.parts.get("until");
 	}
 
 	public JobQuery until(@Nullable Instant until) {
-		return new JobQuery(this.id, this.type, this.state, this.tenant, this.key, this.since, until, this.error,
-				this.cause, this.before);
+		return with("until", time(until));
+	}
+
+	/**
+	 * Return text in the class or message of the latest error, in any letter case.
+	 * @return the part, or {@code null} for any
+	 */
+	@JsonProperty
+	public @Nullable String error() {
+		return (String) this.parts.get("error");
 	}
 
 	public JobQuery error(@Nullable String error) {
-		return new JobQuery(this.id, this.type, this.state, this.tenant, this.key, this.since, this.until, error,
-				this.cause, this.before);
+		return with("error", stripped(error));
+	}
+
+	/**
+	 * Return the full name of the latest error's class.
+	 * @return the part, or {@code null} for any
+	 */
+	@JsonProperty
+	public @Nullable String cause() {
+		return (String) this.parts.get("cause");
 	}
 
 	public JobQuery cause(@Nullable String cause) {
-		return new JobQuery(this.id, this.type, this.state, this.tenant, this.key, this.since, this.until, this.error,
-				cause, this.before);
+		return with("cause", stripped(cause));
+	}
+
+	/**
+	 * Return the id below which to go on, from an earlier page.
+	 * @return the part, or {@code null} for any
+	 */
+	@JsonProperty
+	public @Nullable Long before() {
+		return (Long) this.parts.get("before");
 	}
 
 	public JobQuery before(long before) {
-		return new JobQuery(this.id, this.type, this.state, this.tenant, this.key, this.since, this.until, this.error,
-				this.cause, before);
+		return with("before", before);
+	}
+
+	/**
+	 * Return the parts that were given as {@code null} or blank.
+	 * @return their names, such as {@code key}
+	 */
+	@JsonProperty
+	@JsonInclude(JsonInclude.Include.NON_EMPTY)
+	public Set<String> blankParts() {
+		return this.blankParts;
+	}
+
+	private JobQuery with(String name, @Nullable Object value) {
+		Map<String, Object> parts = new TreeMap<>(this.parts);
+		Set<String> blankParts = new TreeSet<>(this.blankParts);
+		if (value != null) {
+			parts.put(name, value);
+			blankParts.remove(name);
+		}
+		else {
+			parts.remove(name);
+			blankParts.add(name);
+		}
+		return new JobQuery(parts, Collections.unmodifiableSet(blankParts));
+	}
+
+	private static @Nullable String stripped(@Nullable String text) {
+		return (text != null) ? text(text.strip()) : null;
+	}
+
+	private static @Nullable String text(@Nullable String text) {
+		if (!StringUtils.hasText(text)) {
+			return null;
+		}
+		Assert.isTrue(text.length() <= 1_000 && text.indexOf(0) < 0,
+				"The texts of a query must have up to 1,000 characters, and no NUL.");
+		return text;
+	}
+
+	private static @Nullable Instant time(@Nullable Instant time) {
+		Assert.isTrue(time == null || time.toString().matches("(?!0000)\\d{4}-.*"),
+				"The times of a query must be in the years 1 to 9999.");
+		return time;
+	}
+
+	@Override
+	public boolean equals(@Nullable Object other) {
+		return other instanceof JobQuery query && this.parts.equals(query.parts)
+				&& this.blankParts.equals(query.blankParts);
+	}
+
+	@Override
+	public int hashCode() {
+		return Objects.hash(this.parts, this.blankParts);
+	}
+
+	@Override
+	public String toString() {
+		StringJoiner text = new StringJoiner(", ", "JobQuery[", "]");
+		this.parts.forEach((name, value) -> text.add(name + "=" + value));
+		this.blankParts.forEach((name) -> text.add(name + " is blank"));
+		return text.toString();
 	}
 
 }

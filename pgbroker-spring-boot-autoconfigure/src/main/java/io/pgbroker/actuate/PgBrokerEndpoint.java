@@ -1,6 +1,7 @@
 package io.pgbroker.actuate;
 
 import java.security.Principal;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -71,9 +72,9 @@ public class PgBrokerEndpoint {
 			case "jobs" -> answer(() -> this.admin.search(
 					parameters(null, type, state, tenant, key, since, until, error, cause, before, null, null).query(),
 					PAGE_SIZE));
-			case "schedules" -> answer(
-					() -> this.commands.asNamedTenant(new Parameters((name) -> name.equals("tenant") ? tenant : null),
-							() -> this.schedules.list(Objects.requireNonNullElse(after, ""), PAGE_SIZE)));
+			case "schedules" -> answer(() -> this.commands.asNamedTenant(
+					new Parameters(Map.of("tenant", Objects.requireNonNullElse(tenant, ""))),
+					() -> this.schedules.list(Objects.requireNonNullElse(after, ""), PAGE_SIZE)));
 			default -> null;
 		};
 	}
@@ -96,7 +97,14 @@ public class PgBrokerEndpoint {
 	private Parameters parameters(@Nullable String... values) {
 		List<String> names = List.of("id", "type", "state", "tenant", "key", "since", "until", "error", "cause",
 				"before", "name", "spread");
-		Parameters parameters = new Parameters((name) -> names.contains(name) ? values[names.indexOf(name)] : null);
+		Map<String, String> given = new LinkedHashMap<>();
+		for (int i = 0; i < values.length; i++) {
+			String value = values[i];
+			if (value != null) {
+				given.put(names.get(i), value);
+			}
+		}
+		Parameters parameters = new Parameters(given);
 		Assert.isTrue(this.settings.showData() || parameters.text("error").isEmpty(),
 				"A search by error would reveal its text. Set pgbroker.endpoint.show-data=true.");
 		return parameters;

@@ -59,6 +59,7 @@ public final class Commands {
 				+ " " + subject + " " + parameters;
 		// Before it is done, since a failure may leave part of it done.
 		audit.info(command.replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}]", " "));
+		CommandFilters.check(subject, verb, parameters);
 		Supplier<Chunk> work = () -> subject.equals("jobs") ? onJobs(verb, parameters)
 				: new Chunk(onOne(subject + " " + verb, parameters), null);
 		return subject.equals("schedules") ? asNamedTenant(parameters, work) : work.get();

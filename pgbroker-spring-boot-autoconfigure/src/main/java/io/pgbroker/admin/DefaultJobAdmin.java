@@ -111,6 +111,9 @@ public final class DefaultJobAdmin implements JobAdmin {
 
 	@Override
 	public Chunk applyToChunk(JobAction action, JobQuery query) {
+		if (!query.blankParts().isEmpty()) {
+			throw CommandFilters.blank(query.blankParts().iterator().next());
+		}
 		SearchStore store = new SearchStore(scoped());
 		List<Long> ids = store.candidates(action, query, CHUNK);
 		long changed = ids.isEmpty() ? 0 : store.apply(action, ids, query.state());

@@ -14,11 +14,10 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Function;
+import java.util.stream.Stream;
 
 import io.pgbroker.JobQuery;
 import io.pgbroker.JobState;
-import org.jspecify.annotations.Nullable;
 
 import org.springframework.util.Assert;
 import org.springframework.util.StringUtils;
@@ -29,18 +28,34 @@ import org.springframework.util.StringUtils;
  */
 public final class Parameters {
 
-	private static final List<String> KNOWN = List.of("id", "type", "state", "tenant", "key", "since", "until", "error",
-			"cause", "before", "name", "spread", "after");
+	/**
+	 * The names of the parts of a {@link JobQuery}.
+	 */
+	public static final List<String> JOB_FILTERS = List.of("id", "type", "state", "tenant", "key", "since", "until",
+			"error", "cause", "before");
+
+	static final List<String> KNOWN = Stream.concat(JOB_FILTERS.stream(), Stream.of("name", "spread", "after"))
+		.toList();
+
+	private final List<String> names;
 
 	private final Map<String, String> values = new LinkedHashMap<>();
 
-	public Parameters(Function<String, @Nullable String> source) {
+	public Parameters(Map<String, String> given) {
+		this.names = List.copyOf(given.keySet());
 		for (String name : KNOWN) {
-			String value = source.apply(name);
+			String value = given.get(name);
 			if (StringUtils.hasText(value)) {
 				this.values.put(name, name.equals("key") ? value : value.strip());
 			}
 		}
+	}
+
+	/**
+	 * Return the name of each parameter that was sent, even if it is unknown or blank.
+	 */
+	List<String> names() {
+		return this.names;
 	}
 
 	public Map<String, String> values() {
@@ -64,11 +79,28 @@ public final class Parameters {
 		return Long.parseLong(text.replace("#", ""));
 	}
 
+	/**
+	 * Return the query of the filters that have a value.
+	 */
 	public JobQuery query() {
-		return new JobQuery(number("id").orElse(null), this.values.get("type"),
-				text("state").map(Parameters::state).orElse(null), this.values.get("tenant"), this.values.get("key"),
-				time("since"), time("until"), this.values.get("error"), this.values.get("cause"),
-				number("before").orElse(null));
+		JobQuery query = JobQuery.ALL;
+		for (Map.Entry<String, String> parameter : this.values.entrySet()) {
+			String text = parameter.getValue();
+			query = switch (parameter.getKey()) {
+				case "id" -> query.id(number("id", text));
+				case "type" -> query.type(text);
+				case "state" -> query.state(state(text));
+				case "tenant" -> query.tenant(text);
+				case "key" -> query.key(text);
+				case "since" -> query.since(time("since", text));
+				case "until" -> query.until(time("until", text));
+				case "error" -> query.error(text);
+				case "cause" -> query.cause(text);
+				case "before" -> query.before(number("before", text));
+				default -> query;
+			};
+		}
+		return query;
 	}
 
 	private static JobState state(String text) {
@@ -82,11 +114,7 @@ public final class Parameters {
 	/**
 	 * A date, or a date and time, in UTC unless it has an offset.
 	 */
-	private @Nullable Instant time(String name) {
-		String text = this.values.get(name);
-		if (text == null) {
-			return null;
-		}
+	private static Instant time(String name, String text) {
 		try {
 			String clean = text.toUpperCase(Locale.ROOT).replaceFirst("\\s*UTC$", "").replaceFirst("\\s+", "T");
 			TemporalAccessor time = DateTimeFormatter.ISO_DATE_TIME

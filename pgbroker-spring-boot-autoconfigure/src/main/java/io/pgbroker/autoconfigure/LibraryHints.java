@@ -9,6 +9,7 @@ import java.util.Set;
 import io.pgbroker.JobError;
 import io.pgbroker.JobNode;
 import io.pgbroker.JobPayload;
+import io.pgbroker.JobQuery;
 import io.pgbroker.store.RunError;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.core.PGStream;
@@ -65,6 +66,7 @@ final class LibraryHints implements RuntimeHintsRegistrar {
 				PgBrokerProperties.class);
 		reflection.registerType(JobError[].class).registerType(JobNode.Queue[].class);
 		reflection.registerType(JobPayload.class, MemberCategory.INVOKE_PUBLIC_METHODS);
+		reflection.registerType(JobQuery.class, MemberCategory.INVOKE_DECLARED_METHODS);
 		for (String name : shownTypes(classLoader)) {
 			// A template may call any method, and not only a component's accessor.
 			reflection.registerType(TypeReference.of(name), MemberCategory.INVOKE_DECLARED_CONSTRUCTORS,

@@ -8,6 +8,7 @@ import io.micrometer.observation.ObservationRegistry;
 import io.pgbroker.JobAdmin;
 import io.pgbroker.JobListenerContainerRegistry;
 import io.pgbroker.JobSchedules;
+import io.pgbroker.actuate.ChangeRequestAdvisor;
 import io.pgbroker.actuate.Gauges;
 import io.pgbroker.actuate.MicrometerMeters;
 import io.pgbroker.actuate.PgBrokerEndpoint;
@@ -105,6 +106,11 @@ final class ObservabilityConfiguration {
 				PgBrokerProperties properties) {
 			return new PgBrokerEndpoint(admin, schedules, tenants, commands, new PgBrokerEndpoint.Settings(
 					properties.endpoint().showData(), properties.endpoint().allTenants()));
+		}
+
+		@Bean
+		ChangeRequestAdvisor pgBrokerChangeRequestAdvisor() {
+			return new ChangeRequestAdvisor();
 		}
 
 	}

@@ -3,6 +3,7 @@ package io.pgbroker.dashboard;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -129,7 +130,10 @@ public final class Dashboard {
 	}
 
 	private static Parameters parameters(ServerRequest request) {
-		return new Parameters(request.servletRequest()::getParameter);
+		Map<String, String> given = new LinkedHashMap<>(request.params().toSingleValueMap());
+		// Spring Security's token may come as a parameter.
+		given.remove("_csrf");
+		return new Parameters(given);
 	}
 
 	private ServerResponse render(ServerRequest request, Visitor visitor, View page) {

@@ -108,7 +108,7 @@ public final class Pages {
 		String filter = parameters.values()
 			.entrySet()
 			.stream()
-			.filter((entry) -> !entry.getKey().equals("before"))
+			.filter((entry) -> Parameters.JOB_FILTERS.contains(entry.getKey()) && !entry.getKey().equals("before"))
 			.map((entry) -> entry.getKey() + "=" + URLEncoder.encode(entry.getValue(), StandardCharsets.UTF_8))
 			.collect(Collectors.joining("&"));
 		return View.of("Jobs", "jobs", "Jobs")
