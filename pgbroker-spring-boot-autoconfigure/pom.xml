@@ -116,6 +116,11 @@
 			<optional>true</optional>
 		</dependency>
 		<dependency>
+			<groupId>org.flywaydb</groupId>
+			<artifactId>flyway-core</artifactId>
+			<optional>true</optional>
+		</dependency>
+		<dependency>
 			<!-- The driver's classes carry its annotations, and the compiler wants to read them. -->
 			<groupId>org.checkerframework</groupId>
 			<artifactId>checker-qual</artifactId>

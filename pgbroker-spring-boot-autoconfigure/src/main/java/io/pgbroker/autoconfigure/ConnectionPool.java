@@ -5,6 +5,7 @@ import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
 import java.sql.Statement;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
@@ -21,6 +22,9 @@ import org.postgresql.core.BaseConnection;
 
 import org.springframework.boot.jdbc.DataSourceUnwrapper;
 import org.springframework.jdbc.datasource.AbstractDataSource;
+import org.springframework.jdbc.datasource.AbstractDriverBasedDataSource;
+import org.springframework.jdbc.datasource.DelegatingDataSource;
+import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
 import org.springframework.util.ClassUtils;
 
 /**
@@ -30,6 +34,12 @@ import org.springframework.util.ClassUtils;
 final class ConnectionPool {
 
 	private static final int UNLIMITED = 100_000;
+
+	/**
+	 * Pools and drivers whose connections all lead to one database.
+	 */
+	private static final List<String> PLAIN_PACKAGES = List.of("com.zaxxer.hikari.", "org.apache.tomcat.",
+			"org.apache.commons.dbcp2.", "oracle.ucp.", "com.mchange.", "org.vibur.", "io.agroal.", "org.postgresql.");
 
 	private final DataSource dataSource;
 
@@ -50,6 +60,31 @@ final class ConnectionPool {
 	 */
 	int transactionalWorkers() {
 		return (this.hikari != null) ? Math.max(1, this.hikari.pool().getMaximumPoolSize() / 2) : UNLIMITED;
+	}
+
+	/**
+	 * Whether it may have this many connections. A pool whose size was not set can report
+	 * none until it has started.
+	 */
+	boolean canLend(int connections) {
+		int size = (this.hikari != null) ? this.hikari.pool().getMaximumPoolSize() : UNLIMITED;
+		return size <= 0 || size >= connections;
+	}
+
+	/**
+	 * Whether its connections can lead to more than one database. A data source that does
+	 * not tell what it wraps may hide one that routes.
+	 */
+	boolean mayRoute() {
+		if (DataSourceUnwrapper.unwrap(this.dataSource, AbstractRoutingDataSource.class) != null) {
+			return true;
+		}
+		DataSource target = this.dataSource;
+		while (target instanceof DelegatingDataSource wrapper) {
+			target = wrapper.getTargetDataSource();
+		}
+		return this.hikari == null && !(target instanceof AbstractDriverBasedDataSource)
+				&& (target == null || PLAIN_PACKAGES.stream().noneMatch(target.getClass().getName()::startsWith));
 	}
 
 	/**

@@ -1,15 +1,11 @@
 package io.pgbroker.autoconfigure;
 
-import javax.sql.DataSource;
-
-import io.pgbroker.InvalidSetupException;
 import io.pgbroker.JobAdmin;
 import io.pgbroker.JobGroups;
 import io.pgbroker.JobSchedules;
 import io.pgbroker.JobTemplate;
 import io.pgbroker.OutboxAdmin;
 import io.pgbroker.PayloadCodec;
-import io.pgbroker.PgBrokerDataSource;
 import io.pgbroker.TenantResolver;
 import io.pgbroker.admin.Commands;
 import io.pgbroker.admin.DefaultJobAdmin;
@@ -26,8 +22,6 @@ import io.pgbroker.enqueue.TenancySettings;
 import io.pgbroker.enqueue.Tenants;
 import io.pgbroker.enqueue.Traces;
 import io.pgbroker.listener.JobInvoker;
-import io.pgbroker.schema.SchemaInstaller;
-import io.pgbroker.schema.Tenancy;
 import io.pgbroker.store.CensusStore;
 import io.pgbroker.store.Database;
 import tools.jackson.databind.json.JsonMapper;
@@ -48,8 +42,9 @@ import org.springframework.context.annotation.Lazy;
  */
 @AutoConfiguration(after = { DataSourceAutoConfiguration.class, JacksonAutoConfiguration.class })
 @EnableConfigurationProperties(PgBrokerProperties.class)
-@Import({ WorkerConfiguration.class, ProducerOnlyConfiguration.class, CronConfiguration.class,
-		OutboxConfiguration.class, ObservabilityConfiguration.class, DashboardConfiguration.class })
+@Import({ SchemaConfiguration.class, WorkerConfiguration.class, ProducerOnlyConfiguration.class,
+		CronConfiguration.class, OutboxConfiguration.class, ObservabilityConfiguration.class,
+		DashboardConfiguration.class })
 public final class PgBrokerAutoConfiguration {
 
 	@Bean
@@ -60,23 +55,6 @@ public final class PgBrokerAutoConfiguration {
 	@Bean
 	static ConfigurationPropertiesBindHandlerAdvisor pgBrokerPropertyBinding() {
 		return PropertyBindHandler::new;
-	}
-
-	@Bean
-	Database pgBrokerDatabase(@PgBrokerDataSource ObjectProvider<DataSource> marked, ObjectProvider<DataSource> any,
-			PgBrokerProperties properties) {
-		DataSource dataSource = marked.getIfUnique(any::getIfUnique);
-		if (dataSource == null) {
-			throw new InvalidSetupException("pgbroker needs one DataSource, and found " + any.stream().count() + ".",
-					"Set spring.datasource.url. If there are several, mark one with @PgBrokerDataSource or @Primary.");
-		}
-		Database database = new Database(dataSource, properties.schema(), properties.tenancy().rls());
-		ConnectionPool pool = new ConnectionPool(database.dataSource(), properties);
-		pool.checkTls();
-		new SchemaInstaller(database.dataSource(), properties.schema(), pool.owner(),
-				new Tenancy(properties.tenancy().setting(), properties.tenancy().rls()))
-			.install(properties.migration().mode());
-		return database;
 	}
 
 	@Bean

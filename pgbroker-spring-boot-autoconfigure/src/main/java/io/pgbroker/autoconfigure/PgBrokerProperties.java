@@ -93,12 +93,14 @@ public record PgBrokerProperties(@DefaultValue("pgbroker") String schema, @Nulla
 	 * Installing and checking the schema.
 	 *
 	 * @param mode What start-up does about the schema.
+	 * @param installFirst Whether mode migrate installs the schema before the migrations
+	 * of the application, and not after them.
 	 * @param url JDBC URL to migrate through, if not that of the pool.
 	 * @param username Owner of the schema, if not the user of the pool.
 	 * @param password Password of that owner.
 	 */
-	public record Migration(@DefaultValue("migrate") MigrationMode mode, @Nullable String url,
-			@Nullable String username, @Nullable String password) {
+	public record Migration(@DefaultValue("migrate") MigrationMode mode, @DefaultValue("true") boolean installFirst,
+			@Nullable String url, @Nullable String username, @Nullable String password) {
 
 		public Migration {
 			url = PgBrokerProperties.url("migration.url", url);

@@ -1,0 +1,2 @@
+databaseChangeLog:
+  - include: { file: io/pgbroker/schema/changelog.yaml }
