@@ -77,7 +77,8 @@ final class SchemaSetup {
 		Database database = database(dataSource);
 		unlessInCycle(this.applicationMigrations);
 		install(database);
-		return database;
+		ConnectionPool pool = new ConnectionPool(database.dataSource(), this.properties);
+		return pool.mayRoute() ? database.routed(pool.dedicated()) : database;
 	}
 
 	private Database database(DataSource dataSource) {

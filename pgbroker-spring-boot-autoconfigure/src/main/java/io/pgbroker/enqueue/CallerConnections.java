@@ -6,7 +6,9 @@ import java.sql.SQLException;
 import io.pgbroker.store.CatalogStore;
 import io.pgbroker.store.Database;
 import io.pgbroker.store.DedicatedConnections;
+import io.pgbroker.store.Fingerprint;
 import io.pgbroker.store.Sql;
+import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 
 import org.springframework.dao.DataAccessResourceFailureException;
@@ -22,7 +24,7 @@ public final class CallerConnections {
 
 	private final DedicatedConnections connections;
 
-	private volatile String ours = "";
+	private volatile @Nullable Fingerprint ours;
 
 	public CallerConnections(Database database, DedicatedConnections connections) {
 		this.database = database;
@@ -37,7 +39,7 @@ public final class CallerConnections {
 			if (connection.isReadOnly()) {
 				throw refusal("is read-only");
 			}
-			String theirs = fingerprint(connection);
+			Fingerprint theirs = fingerprint(connection);
 			// Ours changes when the server restarts.
 			if (!theirs.equals(this.ours) && !theirs.equals(readOurs())) {
 				throw refusal(
@@ -53,15 +55,16 @@ public final class CallerConnections {
 	/**
 	 * Past the pool, whose last connection the caller may be holding.
 	 */
-	private String readOurs() throws SQLException {
-		try (Connection own = this.connections.open()) {
-			String fingerprint = new CatalogStore(this.database.committingOn(own)).fingerprint(this.database.schema());
+	private Fingerprint readOurs() throws SQLException {
+		try (Connection own = this.database.openUnrouted(this.connections)) {
+			Fingerprint fingerprint = new CatalogStore(this.database.committingOn(own))
+				.fingerprint(this.database.schema());
 			this.ours = fingerprint;
 			return fingerprint;
 		}
 	}
 
-	private String fingerprint(Connection connection) {
+	private Fingerprint fingerprint(Connection connection) {
 		return new CatalogStore(this.database.on(connection)).fingerprint(this.database.schema());
 	}
 

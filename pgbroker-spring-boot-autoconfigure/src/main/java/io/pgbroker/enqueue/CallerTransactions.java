@@ -69,8 +69,8 @@ public final class CallerTransactions {
 
 	public <T> T readAs(@Nullable String scope, Function<Sql, T> work) {
 		Connection connection = currentConnection();
-		return work
-			.apply((connection != null) ? joining(connection, scope) : this.tenants.scoped(ownTransactions(), scope));
+		return work.apply((connection != null && this.database.isReadableThrough(connection))
+				? joining(connection, scope) : this.tenants.scoped(ownTransactions(this.database), scope));
 	}
 
 	/**
@@ -84,11 +84,23 @@ public final class CallerTransactions {
 	 * As {@link #write}, for the given tenant, or with {@code null} for any.
 	 */
 	public <T> T writeAs(@Nullable String scope, BiFunction<Sql, Hints, T> work) {
+		return write(scope, this.database.unlessRoutedElsewhere(), work);
+	}
+
+	/**
+	 * As {@link #writeAs}, for pgbroker's own record of a running job. Outside a
+	 * transaction it reaches the job's database, wherever the handler is routed.
+	 */
+	public <T> T recordAs(@Nullable String scope, BiFunction<Sql, Hints, T> work) {
+		return write(scope, this.database, work);
+	}
+
+	private <T> T write(@Nullable String scope, Sql borrowing, BiFunction<Sql, Hints, T> work) {
 		Hints hints = new Hints();
 		ConnectionHolder holder = liveHolder();
 		if (holder == null) {
 			refuseForeignTransaction();
-			T result = work.apply(this.tenants.scoped(ownTransactions(), scope), hints);
+			T result = work.apply(this.tenants.scoped(ownTransactions(borrowing), scope), hints);
 			this.wakeUps.publish(hints);
 			return result;
 		}
@@ -96,6 +108,7 @@ public final class CallerTransactions {
 			throw new IllegalTransactionStateException("Jobs cannot be changed in the read-only transaction"
 					+ transactionName() + ". Remove readOnly, or use a new transaction.");
 		}
+		this.database.requireWritableThrough(holder.getConnection());
 		TransactionWatch watch = watch(holder);
 		T result = work.apply(joining(holder.getConnection(), scope), hints);
 		watch.publishAfterCommit(this.wakeUps, hints);
@@ -171,10 +184,11 @@ public final class CallerTransactions {
 	 * same, so use that one, unless committing it would also commit something of the
 	 * caller's.
 	 */
-	private Sql ownTransactions() {
+	private Sql ownTransactions(Sql borrowing) {
 		ConnectionHolder holder = boundHolder();
-		return (holder != null && isIdleAndWritable(holder.getConnection()))
-				? this.database.committingOn(holder.getConnection()) : this.database;
+		return (holder != null && isIdleAndWritable(holder.getConnection())
+				&& this.database.isWritableThrough(holder.getConnection()))
+						? this.database.committingOn(holder.getConnection()) : borrowing;
 	}
 
 	private static boolean isIdleAndWritable(Connection connection) {

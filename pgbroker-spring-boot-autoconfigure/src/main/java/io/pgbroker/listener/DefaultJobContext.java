@@ -104,7 +104,7 @@ record DefaultJobContext(JobRun run, HandlerTransactions transactions, CallerTra
 		}
 		T result = work.run();
 		byte[] bytes = (result != null) ? this.encoder.encodeResult(type(), result) : new byte[0];
-		if (!this.callers.writeAs(this.run.job().lane().tenant(),
+		if (!this.callers.recordAs(this.run.job().lane().tenant(),
 				(sql, hints) -> new WorkflowStore(sql).finishStep(this.run.job().run(), checked, bytes))) {
 			throw new JobTakenException(this.run, false);
 		}

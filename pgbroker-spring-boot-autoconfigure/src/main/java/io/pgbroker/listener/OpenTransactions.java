@@ -82,7 +82,14 @@ public final class OpenTransactions {
 				}
 
 			});
-			prepare(new RunStore(this.database.joining(connection)));
+			RunStore store = new RunStore(this.database.joining(connection));
+			if (this.database.isReadableThrough(connection)) {
+				prepare(store);
+			}
+			else {
+				// Routed to another database, which need not have our functions.
+				store.applySettings(settings());
+			}
 		}
 	}
 

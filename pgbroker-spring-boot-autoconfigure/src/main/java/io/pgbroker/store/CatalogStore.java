@@ -16,18 +16,18 @@ public final class CatalogStore {
 	}
 
 	/**
-	 * Return what tells these tables from any others. A physical copy of the cluster has
-	 * the same identifier and OIDs, but was started at another time. It raises no error
-	 * where the tables are missing.
+	 * It raises no error where the tables are missing.
 	 */
-	public String fingerprint(String schema) {
+	public Fingerprint fingerprint(String schema) {
 		return this.sql.queryOne("""
 				SELECT pg_catalog.concat_ws(' ', system_identifier,
-				    pg_catalog.date_part('epoch', pg_catalog.pg_postmaster_start_time())::numeric,
 				    (SELECT oid FROM pg_catalog.pg_database WHERE datname = pg_catalog.current_database()),
 				    ARRAY(SELECT c.oid FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace
-				          WHERE nspname = ? AND relname IN ('job', 'ready') ORDER BY relname))
-				FROM pg_catalog.pg_control_system()""", (row, index) -> row.getString(1), schema);
+				          WHERE nspname = ? AND relname IN ('job', 'ready') ORDER BY relname)),
+				    pg_catalog.date_part('epoch', pg_catalog.pg_postmaster_start_time())::numeric::text,
+				    pg_catalog.pg_is_in_recovery()
+				FROM pg_catalog.pg_control_system()""",
+				(row, index) -> new Fingerprint(row.getString(1), row.getString(2), row.getBoolean(3)), schema);
 	}
 
 	public Optional<Role> role(String name) {

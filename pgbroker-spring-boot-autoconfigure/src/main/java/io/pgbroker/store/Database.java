@@ -8,6 +8,7 @@ import java.util.function.Function;
 
 import javax.sql.DataSource;
 
+import io.pgbroker.store.Routing.Destination;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.core.BaseConnection;
 import org.postgresql.core.TransactionState;
@@ -15,11 +16,13 @@ import org.postgresql.core.TransactionState;
 import org.springframework.dao.DataAccessException;
 import org.springframework.jdbc.core.RowMapper;
 import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
+import org.springframework.jdbc.support.JdbcUtils;
 
 /**
  * The application's data source and pgbroker's schema in it. As a {@link Sql}, it borrows
  * a connection for each call and commits by itself, whatever transaction the thread has.
- * Such a transaction has the worker's identity, and sees all tenants.
+ * Such a transaction has the worker's identity, sees all tenants, and is on the workers'
+ * database whatever routing key the thread has.
  */
 public final class Database implements Sql {
 
@@ -33,11 +36,15 @@ public final class Database implements Sql {
 
 	private final Duration networkTimeout;
 
+	private final @Nullable Routing routing;
+
 	public Database(DataSource dataSource, String schema, boolean rowLevelSecurity) {
-		this(transactionKey(dataSource), schema, new Statements(schema, rowLevelSecurity), Duration.ZERO);
+		this(transactionKey(dataSource), schema, new Statements(schema, rowLevelSecurity), Duration.ZERO, null);
 	}
 
-	private Database(DataSource dataSource, String schema, Statements statements, Duration networkTimeout) {
+	private Database(DataSource dataSource, String schema, Statements statements, Duration networkTimeout,
+			@Nullable Routing routing) {
+		this.routing = routing;
 		this.dataSource = dataSource;
 		this.schema = schema;
 		this.statements = statements;
@@ -73,7 +80,71 @@ public final class Database implements Sql {
 	 * For background work, which must not hang on a socket that has gone silent.
 	 */
 	public Database withNetworkTimeout(Duration timeout) {
-		return new Database(this.dataSource, this.schema, this.statements, timeout);
+		return new Database(this.dataSource, this.schema, this.statements, timeout, this.routing);
+	}
+
+	/**
+	 * For a data source that may lead to several databases: check where each connection
+	 * leads.
+	 */
+	public Database routed(DedicatedConnections dedicated) {
+		Routing routing = new Routing(dedicated,
+				(connection) -> new CatalogStore(on(connection)).fingerprint(this.schema));
+		// Now, while no caller holds a connection that this may have to wait for.
+		routing.readHome();
+		return new Database(this.dataSource, this.schema, this.statements, this.networkTimeout, routing);
+	}
+
+	/**
+	 * Whether this connection of our data source leads to the workers' database.
+	 */
+	public boolean isWritableThrough(Connection connection) {
+		return this.routing == null || this.routing.destination(connection) == Destination.HOME;
+	}
+
+	/**
+	 * As {@link #isWritableThrough}, but a replica will do.
+	 */
+	public boolean isReadableThrough(Connection connection) {
+		return this.routing == null || this.routing.destination(connection) != Destination.ELSEWHERE;
+	}
+
+	/**
+	 * Refuse this connection of our data source unless it leads to the workers' database.
+	 */
+	public void requireWritableThrough(Connection connection) {
+		Destination destination = (this.routing != null) ? this.routing.destinationOfWrite(connection)
+				: Destination.HOME;
+		if (destination != Destination.HOME) {
+			throw destination.refusal();
+		}
+	}
+
+	/**
+	 * As this, but refuse a thread that is routed to another database. The application
+	 * that writes there expects its jobs beside its data.
+	 */
+	public Sql unlessRoutedElsewhere() {
+		return (this.routing == null) ? this : new Sql() {
+
+			@Override
+			public <T> List<T> query(String sql, RowMapper<T> mapper, @Nullable Object... args) {
+				return borrowing(true, (session) -> session.query(sql, mapper, args));
+			}
+
+			@Override
+			public <T> T atomically(Function<Sql, T> work) {
+				return borrowing(true, (session) -> session.atomically(work));
+			}
+
+		};
+	}
+
+	/**
+	 * Open a connection as a thread without a routing key would.
+	 */
+	public Connection openUnrouted(DedicatedConnections connections) throws SQLException {
+		return (this.routing != null) ? Routing.openWithoutKey(connections.source()) : connections.open();
 	}
 
 	/**
@@ -107,16 +178,16 @@ public final class Database implements Sql {
 
 	@Override
 	public <T> List<T> query(String sql, RowMapper<T> mapper, @Nullable Object... args) {
-		return borrowing((session) -> session.query(sql, mapper, args));
+		return borrowing(false, (session) -> session.query(sql, mapper, args));
 	}
 
 	@Override
 	public <T> T atomically(Function<Sql, T> work) {
-		return borrowing((session) -> session.atomically(work));
+		return borrowing(false, (session) -> session.atomically(work));
 	}
 
-	private <T> T borrowing(Function<Sql, T> work) {
-		try (Connection connection = this.dataSource.getConnection()) {
+	private <T> T borrowing(boolean refuseElsewhere, Function<Sql, T> work) {
+		try (Connection connection = borrow(refuseElsewhere)) {
 			int poolTimeout = connection.getNetworkTimeout();
 			limitWaits(connection, (int) this.networkTimeout.toMillis());
 			try {
@@ -136,6 +207,27 @@ public final class Database implements Sql {
 		catch (SQLException ex) {
 			throw Statements.translate(null, ex);
 		}
+	}
+
+	private Connection borrow(boolean refuseElsewhere) throws SQLException {
+		Connection connection = this.dataSource.getConnection();
+		if (this.routing == null) {
+			return connection;
+		}
+		try {
+			if (refuseElsewhere && !isReadableThrough(connection)) {
+				requireWritableThrough(connection);
+			}
+			if (isWritableThrough(connection)) {
+				return connection;
+			}
+		}
+		catch (RuntimeException ex) {
+			JdbcUtils.closeConnection(connection);
+			throw ex;
+		}
+		connection.close();
+		return Routing.openWithoutKey(this.dataSource::getConnection);
 	}
 
 	private void limitWaits(Connection connection, int millis) throws SQLException {

@@ -92,6 +92,17 @@ public final class RunStore {
 	}
 
 	/**
+	 * Give the transaction local settings, in their order, without naming it.
+	 */
+	public void applySettings(Map<String, String> settings) {
+		if (!settings.isEmpty()) {
+			this.sql.execute(
+					"SELECT pg_catalog.set_config(name, value, true) FROM unnest(?::text[], ?::text[]) AS given (name, value)",
+					settings.keySet().toArray(String[]::new), settings.values().toArray(String[]::new));
+		}
+	}
+
+	/**
 	 * Note that a job which may have killed nodes is starting.
 	 * @param crashDelay the wait if this node dies too, or {@code null} to fail it then
 	 * @return whether the run is still current
