@@ -121,13 +121,14 @@ public interface JobContext {
 	<T> Optional<T> resultOf(long parent, Class<T> type);
 
 	/**
-	 * Do a piece of work, unless an earlier attempt has finished the step of this name.
-	 * It is refused inside a transaction, whose rollback would undo work that is recorded
-	 * as done. The work may have transactions of its own, and repeats if the node dies
-	 * between it and its record.
+	 * Do a piece of work, unless an earlier attempt has finished this step. A step is
+	 * known by its name, and by how many of that name have finished before it in this
+	 * run. It is refused inside a transaction, whose rollback would undo work that is
+	 * recorded as done. The work may have transactions of its own, and repeats if the
+	 * node dies between it and its record.
 	 * @param <T> the result's type
 	 * @param <E> what the work throws
-	 * @param name the step's name, unique within the job
+	 * @param name the step's name
 	 * @param type what to decode a stored result as
 	 * @param work the work
 	 * @return its result, from this attempt or an earlier one
@@ -137,7 +138,7 @@ public interface JobContext {
 
 	/**
 	 * As {@link #step(String, Class, Step)}, for work that has no result.
-	 * @param name the step's name, unique within the job
+	 * @param name the step's name
 	 * @param work the work
 	 */
 	default void step(String name, Runnable work) {

@@ -18,8 +18,9 @@ import org.springframework.aot.hint.annotation.Reflective;
  * together with the job's completion, and so happen exactly once. They roll back on any
  * exception, checked ones included.
  * <p>
- * Text attributes may use <code>${...}</code> placeholders, and
- * {@code pgbroker.handlers.[<type>].*} overrides every attribute but the type.
+ * Text attributes may use <code>${...}</code> placeholders and <code>#{...}</code>
+ * expressions, and {@code pgbroker.handlers.[<type>].*} overrides every attribute but the
+ * type.
  */
 @Target({ ElementType.METHOD, ElementType.ANNOTATION_TYPE })
 @Retention(RetentionPolicy.RUNTIME)
@@ -146,7 +147,8 @@ public @interface JobHandler {
 
 	/**
 	 * The database role that the handler's transactions take, as with
-	 * {@code SET LOCAL ROLE}. The application's user must be a member of it.
+	 * {@code SET LOCAL ROLE}. The application's user must be a member of it, and the
+	 * method must be {@code @Transactional} or take a {@link JobContext}.
 	 * @return the role's name, as in {@code pg_roles}
 	 */
 	String role() default "";

@@ -26,7 +26,8 @@ public @interface JobType {
 	String value();
 
 	/**
-	 * Former names. The handler also runs jobs that are stored under these.
+	 * Former names. The handler also runs jobs that are stored under these, in one order
+	 * and under one set of limits.
 	 * @return the former names
 	 */
 	String[] aliases() default {};

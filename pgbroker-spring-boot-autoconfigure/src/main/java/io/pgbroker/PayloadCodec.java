@@ -17,7 +17,7 @@ public interface PayloadCodec {
 	byte[] encode(Object payload);
 
 	/**
-	 * Decode a payload. Throwing fails that one job, which keeps its bytes.
+	 * Decode a payload. Throwing fails the attempt, unless a newer node may read it.
 	 * @param bytes the stored bytes
 	 * @param type the generic type of the handler's parameter
 	 * @return the payload

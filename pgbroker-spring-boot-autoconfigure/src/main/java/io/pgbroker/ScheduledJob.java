@@ -14,9 +14,9 @@ import java.lang.annotation.Target;
  * this method. Add {@link JobHandler @JobHandler} to choose its queue, retries or
  * time-out, and {@code @Transactional} to have its writes happen exactly once.
  * <p>
- * Text attributes may use <code>${...}</code> placeholders, and
- * {@code pgbroker.schedules.[<name>].*} overrides them. The schedule fires for as long as
- * a live worker node declares it.
+ * Text attributes may use <code>${...}</code> placeholders and <code>#{...}</code>
+ * expressions, and {@code pgbroker.schedules.[<name>].*} overrides them. The schedule
+ * fires for as long as a live worker node declares it.
  */
 @Target({ ElementType.METHOD, ElementType.ANNOTATION_TYPE })
 @Retention(RetentionPolicy.RUNTIME)

@@ -17,6 +17,7 @@ import io.pgbroker.outbox.DefaultOutboxAdmin;
 import io.pgbroker.outbox.DefaultOutboxTemplate;
 import io.pgbroker.outbox.KafkaClients;
 import io.pgbroker.outbox.Relay;
+import io.pgbroker.payload.Payloads;
 import io.pgbroker.store.Database;
 import io.pgbroker.store.OutboxStore;
 import io.pgbroker.store.RelayStore;
@@ -41,7 +42,8 @@ final class OutboxConfiguration {
 	@ConditionalOnMissingBean
 	OutboxTemplate outboxTemplate(PayloadCodec codec, CallerTransactions transactions, Traces traces,
 			PgBrokerProperties properties) {
-		return new DefaultOutboxTemplate(codec, properties.maxPayloadSize().toBytes(), transactions, traces);
+		return new DefaultOutboxTemplate(new Payloads(codec), properties.maxPayloadSize().toBytes(), transactions,
+				traces);
 	}
 
 	@Bean

@@ -16,12 +16,13 @@ import io.pgbroker.enqueue.CallerConnections;
 import io.pgbroker.enqueue.CallerTransactions;
 import io.pgbroker.enqueue.DefaultJobGroups;
 import io.pgbroker.enqueue.DefaultJobTemplate;
-import io.pgbroker.enqueue.JacksonPayloadCodec;
 import io.pgbroker.enqueue.JobEncoder;
 import io.pgbroker.enqueue.TenancySettings;
 import io.pgbroker.enqueue.Tenants;
 import io.pgbroker.enqueue.Traces;
 import io.pgbroker.listener.JobInvoker;
+import io.pgbroker.payload.JacksonPayloadCodec;
+import io.pgbroker.payload.Payloads;
 import io.pgbroker.store.CensusStore;
 import io.pgbroker.store.Database;
 import tools.jackson.databind.json.JsonMapper;
@@ -82,7 +83,7 @@ public final class PgBrokerAutoConfiguration {
 
 	@Bean
 	JobEncoder pgBrokerJobEncoder(PayloadCodec codec, Tenants tenants, PgBrokerProperties properties) {
-		return new JobEncoder(codec, properties.maxPayloadSize().toBytes(), tenants.settings());
+		return new JobEncoder(new Payloads(codec), properties.maxPayloadSize().toBytes(), tenants.settings());
 	}
 
 	@Bean

@@ -33,6 +33,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.thread.Threading;
+import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
@@ -76,8 +77,8 @@ final class WorkerConfiguration {
 
 	@Bean
 	HandlerTransactions pgBrokerHandlerTransactions(ConfigurableListableBeanFactory beans, CallerTransactions callers,
-			JobEncoder encoder) {
-		return new HandlerTransactions(beans, this.database, callers, encoder);
+			ApplicationEventPublisher events) {
+		return new HandlerTransactions(beans, this.database, callers, events);
 	}
 
 	@Bean
@@ -87,9 +88,9 @@ final class WorkerConfiguration {
 
 	@Bean
 	JobInvoker pgBrokerJobInvoker(JobEncoder encoder, CallerTransactions callers, HandlerTransactions transactions,
-			ObjectProvider<JobInterceptor> interceptors) {
+			ObjectProvider<JobInterceptor> interceptors, Node node) {
 		return new JobInvoker(encoder, this.database, callers, transactions,
-				new Interceptors(() -> interceptors.orderedStream().toList()));
+				new Interceptors(() -> interceptors.orderedStream().toList()), node.id());
 	}
 
 	@Bean
@@ -99,8 +100,9 @@ final class WorkerConfiguration {
 	}
 
 	@Bean
-	EndpointScanner pgBrokerEndpointScanner(ConfigurableListableBeanFactory beans, HandlerTransactions transactions) {
-		return new EndpointScanner(beans, this.properties.handlers(), transactions);
+	EndpointScanner pgBrokerEndpointScanner(ConfigurableListableBeanFactory beans, HandlerTransactions transactions,
+			JobEncoder encoder) {
+		return new EndpointScanner(beans, this.properties.handlers(), transactions, encoder);
 	}
 
 	@Bean

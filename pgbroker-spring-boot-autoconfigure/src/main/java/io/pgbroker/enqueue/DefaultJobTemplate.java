@@ -130,7 +130,7 @@ public final class DefaultJobTemplate implements JobTemplate {
 	@Override
 	public <T> Optional<T> result(long id, Class<T> type) {
 		return this.transactions.read((sql) -> new JobStore(sql).result(id))
-			.map((bytes) -> this.encoder.decode(bytes, type));
+			.map((bytes) -> this.encoder.payloads().decode(bytes, type));
 	}
 
 	@Override

@@ -1,17 +1,19 @@
 package io.pgbroker.enqueue;
 
+import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.Type;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 
 import io.pgbroker.InvalidJobException;
-import io.pgbroker.JobPayload;
 import io.pgbroker.JobRequest;
-import io.pgbroker.PayloadCodec;
 import io.pgbroker.Uniqueness;
+import io.pgbroker.payload.Payloads;
 import io.pgbroker.store.ClaimedJob;
 import io.pgbroker.store.NewJob;
 import io.pgbroker.store.NewJob.Links;
@@ -35,16 +37,30 @@ public final class JobEncoder {
 
 	private static final Instant LATEST = Instant.parse("9999-12-31T23:59:59Z");
 
-	private final PayloadCodec codec;
+	private final Payloads payloads;
+
+	private final Map<String, Type> handledAs = new ConcurrentHashMap<>();
 
 	private final long maxPayloadBytes;
 
 	private final TenancySettings tenancy;
 
-	public JobEncoder(PayloadCodec codec, long maxPayloadBytes, TenancySettings tenancy) {
+	public JobEncoder(Payloads payloads, long maxPayloadBytes, TenancySettings tenancy) {
 		this.tenancy = tenancy;
-		this.codec = codec;
+		this.payloads = payloads;
 		this.maxPayloadBytes = maxPayloadBytes;
+	}
+
+	public Payloads payloads() {
+		return this.payloads;
+	}
+
+	/**
+	 * Say what this application's handler of a type takes, so that a payload that would
+	 * not arrive there as it is can be refused.
+	 */
+	public void handledAs(String type, Type parameter) {
+		this.handledAs.put(type, parameter);
 	}
 
 	public NewJob encode(@Nullable Object job, @Nullable String currentTenant) {
@@ -60,9 +76,10 @@ public final class JobEncoder {
 			checkText(type, "key", key, MAX_KEY_LENGTH);
 		}
 		checkHeaders(type, request.getHeaders());
-		return new NewJob(type, bytes(type, "payload", payload), request.getPriority(), delay(type, request.getDelay()),
-				runAt(type, request.getRunAt()), key, request.getHeaders(), uniqueness(type, request),
-				links(type, request), Tenants.stamp(request.getTenant(), currentTenant));
+		return new NewJob(type, bytes(type, "payload", payload, readAs(type, payload, payloadClass)),
+				request.getPriority(), delay(type, request.getDelay()), runAt(type, request.getRunAt()), key,
+				request.getHeaders(), uniqueness(type, request), links(type, request),
+				Tenants.stamp(request.getTenant(), currentTenant));
 	}
 
 	/**
@@ -78,18 +95,24 @@ public final class JobEncoder {
 		return encoded;
 	}
 
-	public byte[] encodeResult(String type, Object result) {
-		return bytes(type, "result", result);
+	/**
+	 * Encode what a handler or a step returned.
+	 * @param readAs the type that it will be decoded as, if that is known
+	 */
+	public byte[] encodeResult(String type, Object result, @Nullable Type readAs) {
+		return bytes(type, "result", result, readAs);
 	}
 
-	public Object decode(byte[] bytes, Type type) {
-		return (type == JobPayload.class) ? new JobPayload(bytes) : this.codec.decode(bytes, type);
-	}
-
-	@SuppressWarnings("unchecked")
-	public <T> T decode(byte[] bytes, Class<T> type) {
-		// Not Class.cast, which knows no primitives.
-		return (T) this.codec.decode(bytes, type);
+	/**
+	 * Return the type that the payload will be decoded as, if it is one of its own.
+	 */
+	private @Nullable Type readAs(String type, Object payload, PayloadClass payloadClass) {
+		Type parameter = this.handledAs.get(type);
+		if (parameter == null) {
+			return payloadClass.isNamed(type) ? payloadClass.namedClass() : null;
+		}
+		Type raw = (parameter instanceof ParameterizedType generic) ? generic.getRawType() : parameter;
+		return (raw instanceof Class<?> taken && taken.isInstance(payload)) ? parameter : null;
 	}
 
 	private static @Nullable Uniqueness uniqueness(String type, JobRequest request) {
@@ -135,14 +158,16 @@ public final class JobEncoder {
 		return Names.type(type);
 	}
 
-	private byte[] bytes(String type, String part, Object payload) {
+	private byte[] bytes(String type, String part, Object payload, @Nullable Type readAs) {
 		byte[] bytes;
 		try {
-			bytes = this.codec.encode(payload);
+			bytes = this.payloads.encode(payload, readAs);
 		}
-		catch (RuntimeException | StackOverflowError ex) {
-			throw new InvalidJobException("The " + part + " of job type '" + type + "', a "
-					+ payload.getClass().getName() + ", cannot be serialised: " + ex.getMessage(), ex);
+		catch (IllegalArgumentException ex) {
+			throw new InvalidJobException(
+					"The " + part + " of job type '" + type + "', a " + payload.getClass().getName()
+							+ ", cannot be serialised: " + ex.getMessage(),
+					Objects.requireNonNullElse(ex.getCause(), ex));
 		}
 		if (bytes.length > this.maxPayloadBytes) {
 			throw refusal(type, part, "has " + bytes.length + " bytes; the limit is " + this.maxPayloadBytes

@@ -6,13 +6,13 @@ import java.lang.reflect.Method;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
-import org.jspecify.annotations.Nullable;
-
 import io.pgbroker.InvalidJobException;
 import io.pgbroker.JobKey;
 import io.pgbroker.JobType;
+import org.jspecify.annotations.Nullable;
 
-import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.core.annotation.MergedAnnotation;
+import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.util.ConcurrentReferenceHashMap;
 import org.springframework.util.ReflectionUtils;
 
@@ -20,9 +20,10 @@ import org.springframework.util.ReflectionUtils;
  * What a payload's annotations say.
  *
  * @param type its {@link JobType}, if it has one
+ * @param namedClass the class or supertype that has that annotation
  * @param keyMember the field or getter with {@link JobKey}, if it has one
  */
-record PayloadClass(@Nullable String type, @Nullable Member keyMember) {
+record PayloadClass(@Nullable String type, @Nullable Class<?> namedClass, @Nullable Member keyMember) {
 
 	private static final Map<Class<?>, PayloadClass> CACHE = new ConcurrentReferenceHashMap<>();
 
@@ -31,7 +32,9 @@ record PayloadClass(@Nullable String type, @Nullable Member keyMember) {
 	}
 
 	private static PayloadClass inspect(Class<?> payloadClass) {
-		JobType type = AnnotatedElementUtils.findMergedAnnotation(payloadClass, JobType.class);
+		MergedAnnotation<JobType> type = MergedAnnotations
+			.from(payloadClass, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY)
+			.get(JobType.class);
 		// By name, since a record component's annotation lands on its field and its
 		// accessor.
 		Map<String, Member> keys = new LinkedHashMap<>();
@@ -47,7 +50,12 @@ record PayloadClass(@Nullable String type, @Nullable Member keyMember) {
 			throw new InvalidJobException(payloadClass.getName() + " has @JobKey on " + keys.keySet()
 					+ ". Keep one, or put it on a method that combines them.");
 		}
-		return new PayloadClass((type != null) ? type.value() : null, keys.values().stream().findFirst().orElse(null));
+		return new PayloadClass(type.isPresent() ? type.getString("value") : null, (Class<?>) type.getSource(),
+				keys.values().stream().findFirst().orElse(null));
+	}
+
+	boolean isNamed(String name) {
+		return this.type != null && this.type.strip().equals(name);
 	}
 
 	@Nullable String keyOf(Object payload) {

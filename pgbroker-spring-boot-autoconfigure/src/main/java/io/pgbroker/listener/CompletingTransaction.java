@@ -11,116 +11,123 @@ import io.pgbroker.store.Hints;
 import io.pgbroker.store.Outcome;
 import io.pgbroker.store.Run;
 import io.pgbroker.store.RunStore;
-import org.aopalliance.intercept.MethodInterceptor;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.core.BaseConnection;
 import org.postgresql.core.TransactionState;
 
-import org.springframework.transaction.PlatformTransactionManager;
-import org.springframework.transaction.TransactionDefinition;
-import org.springframework.transaction.TransactionStatus;
 import org.springframework.transaction.UnexpectedRollbackException;
-import org.springframework.transaction.interceptor.TransactionAspectSupport;
-import org.springframework.transaction.support.DefaultTransactionDefinition;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /**
- * A transaction in which a handler's writes and its job's completion commit together.
- * Unlike Spring's own, it rolls back on checked exceptions too.
+ * One run's transaction, in which the handler's writes and its job's completion commit
+ * together. The bean's other advice is outside it, and so may retry it, skip it or
+ * swallow its exceptions.
  */
-final class CompletingTransaction {
+final class CompletingTransaction implements HandlerCall {
 
-	private final PlatformTransactionManager manager;
+	private final JobRun run;
 
-	private final DefaultTransactionDefinition definition;
-
-	private final boolean begunByProxy;
+	private final HandlerTransaction transaction;
 
 	private final JobEncoder encoder;
 
 	private final CallerTransactions callers;
 
-	CompletingTransaction(PlatformTransactionManager manager, TransactionDefinition declared, JobEncoder encoder,
-			CallerTransactions callers) {
-		this.manager = manager;
-		this.begunByProxy = declared.getPropagationBehavior() == TransactionDefinition.PROPAGATION_REQUIRES_NEW;
-		this.definition = new DefaultTransactionDefinition(declared);
-		this.definition.setPropagationBehavior(TransactionDefinition.PROPAGATION_REQUIRED);
+	private Stage stage = Stage.NOT_REACHED;
+
+	private @Nullable Object result;
+
+	/**
+	 * What ended the latest try.
+	 */
+	private @Nullable Throwable failure;
+
+	CompletingTransaction(JobRun run, HandlerTransaction transaction, JobEncoder encoder, CallerTransactions callers) {
+		this.run = run;
+		this.transaction = transaction;
 		this.encoder = encoder;
 		this.callers = callers;
 	}
 
 	/**
-	 * Whether the method would set aside a transaction begun around it. The job is then
-	 * completed from {@link #insideProxy inside its proxy}.
+	 * Begin the transaction, do the work, complete the job and commit. Once that has
+	 * happened, or can no longer happen, the work is not done again.
 	 */
-	boolean isBegunByProxy() {
-		return this.begunByProxy;
-	}
-
-	/**
-	 * Begin the transaction, do the work, complete the job and commit.
-	 */
-	void execute(JobRun run, Work work) throws Throwable {
-		TransactionStatus status = this.manager.getTransaction(this.definition);
+	@Override
+	public @Nullable Object around(Work work) throws Throwable {
+		if (this.run.isCommitted()) {
+			return this.result;
+		}
+		if (this.failure instanceof JobTakenException || this.failure instanceof UnstorableResultException) {
+			throw this.failure;
+		}
+		if (this.run.verdict() != null) {
+			throw new JobTakenException(this.run, false);
+		}
+		this.stage = (this.stage == Stage.NOT_REACHED) ? Stage.FIRST_BEGIN : Stage.COMPLETING;
+		this.failure = null;
 		try {
-			workAndComplete(run, work);
+			return this.transaction.execute(() -> workAndComplete(work));
 		}
 		catch (Throwable ex) {
-			try {
-				this.manager.rollback(status);
-			}
-			catch (RuntimeException rollbackFailure) {
-				ex.addSuppressed(rollbackFailure);
-			}
-			throw ex;
+			throw failedWith(ex);
 		}
-		this.manager.commit(status);
-		requireCommitted(run);
 	}
 
-	static void requireCommitted(JobRun run) {
-		if (!run.isCommitted()) {
-			throw new UnexpectedRollbackException("The handler returned, but its transaction rolled back");
+	private @Nullable Object workAndComplete(Work work) throws Throwable {
+		try {
+			Connection connection = Objects.requireNonNull(this.callers.currentConnection());
+			TransactionSynchronizationManager
+				.registerSynchronization(new Completion(this.run, connection.unwrap(BaseConnection.class)));
+			this.run.transactions().track(connection);
+			this.stage = Stage.WORKING;
+			Object result = work.run();
+			this.stage = Stage.COMPLETING;
+			Outcome outcome = Outcome.succeeded(
+					(result != null) ? UnstorableResultException.encode(this.encoder, this.run, result, null) : null);
+			if (!this.run.beginCommit()) {
+				throw new JobTakenException(this.run, false);
+			}
+			this.callers.writeAs(null, (sql, hints) -> complete(this.run, outcome, new RunStore(sql), hints));
+			this.result = result;
+			return result;
+		}
+		catch (Throwable ex) {
+			throw failedWith(ex);
 		}
 	}
 
 	/**
-	 * Return advice to go after the proxy's transaction advice. It acts only on the call
-	 * that a worker makes.
+	 * Return the first error of this try. Spring would report a failed rollback in its
+	 * place.
 	 */
-	MethodInterceptor insideProxy(HandlerMethod handler) {
-		return (invocation) -> {
-			JobRun run = JobRun.current();
-			if (run == null || !equals(run.endpoint().transaction()) || run.isInCompletingTransaction()
-					|| !handler.isImplementationOf(invocation.getMethod())) {
-				return invocation.proceed();
-			}
-			try {
-				return workAndComplete(run, invocation::proceed);
-			}
-			catch (Throwable ex) {
-				TransactionAspectSupport.currentTransactionStatus().setRollbackOnly();
-				throw ex;
-			}
-		};
+	private Throwable failedWith(Throwable error) {
+		if (this.failure == null) {
+			this.failure = error;
+		}
+		else if (!this.failure.equals(error)) {
+			this.failure.addSuppressed(error);
+		}
+		return this.failure;
 	}
 
-	private @Nullable Object workAndComplete(JobRun run, Work work) throws Throwable {
-		Connection connection = Objects.requireNonNull(this.callers.currentConnection());
-		run.enterCompletingTransaction();
-		TransactionSynchronizationManager
-			.registerSynchronization(new Completion(run, connection.unwrap(BaseConnection.class)));
-		run.transactions().track(connection);
-		Object result = work.run();
-		Outcome outcome = Outcome
-			.succeeded((result != null) ? this.encoder.encodeResult(run.job().type(), result) : null);
-		if (!run.beginCommit()) {
-			throw new JobTakenException(run, false);
+	/**
+	 * Whether the handler never ran, since no transaction could begin.
+	 */
+	boolean neverBegan() {
+		return this.stage == Stage.FIRST_BEGIN;
+	}
+
+	/**
+	 * For a call that has returned. Advice may answer for a handler that threw, as a
+	 * fallback does, but it cannot hide that the handler's writes were lost.
+	 */
+	void throwUnlessSettled() throws Throwable {
+		if (!this.run.isCommitted() && this.stage != Stage.NOT_REACHED && this.stage != Stage.WORKING) {
+			throw (this.failure != null) ? this.failure
+					: new UnexpectedRollbackException("The handler returned, but its transaction rolled back");
 		}
-		this.callers.writeAs(null, (sql, hints) -> complete(run, outcome, new RunStore(sql), hints));
-		return result;
 	}
 
 	private static int complete(JobRun run, Outcome outcome, RunStore store, Hints hints) {
@@ -133,9 +140,12 @@ final class CompletingTransaction {
 		return recorded;
 	}
 
-	interface Work {
+	/**
+	 * How far the latest try came.
+	 */
+	private enum Stage {
 
-		@Nullable Object run() throws Throwable;
+		NOT_REACHED, FIRST_BEGIN, WORKING, COMPLETING
 
 	}
 
@@ -166,7 +176,7 @@ final class CompletingTransaction {
 
 		@Override
 		public void afterCompletion(int status) {
-			this.run.leaveCompletingTransaction(status == STATUS_COMMITTED && !this.aborted);
+			this.run.endCommit(status == STATUS_COMMITTED && !this.aborted);
 		}
 
 	}

@@ -13,8 +13,6 @@ import io.pgbroker.JobContext;
 import io.pgbroker.JobDetails;
 import io.pgbroker.enqueue.CallerTransactions;
 import io.pgbroker.enqueue.JobEncoder;
-import io.pgbroker.enqueue.Names;
-import io.pgbroker.listener.CompletingTransaction.JobTakenException;
 import io.pgbroker.store.JobStore;
 import io.pgbroker.store.Sql;
 import io.pgbroker.store.WorkflowStore;
@@ -27,8 +25,8 @@ import org.springframework.util.ReflectionUtils;
 /**
  * A handler's view of its {@link JobRun}.
  */
-record DefaultJobContext(JobRun run, HandlerTransactions transactions, CallerTransactions callers,
-		JobEncoder encoder) implements JobContext {
+record DefaultJobContext(JobRun run, HandlerTransactions transactions, CallerTransactions callers, JobEncoder encoder,
+		Steps steps) implements JobContext {
 
 	@Override
 	public long id() {
@@ -88,27 +86,13 @@ record DefaultJobContext(JobRun run, HandlerTransactions transactions, CallerTra
 
 	@Override
 	public <T> Optional<T> resultOf(long parent, Class<T> type) {
-		return read((sql) -> new JobStore(sql).result(parent)).map((bytes) -> this.encoder.decode(bytes, type));
+		return read((sql) -> new JobStore(sql).result(parent))
+			.map((bytes) -> this.encoder.payloads().decode(bytes, type));
 	}
 
 	@Override
 	public <T, E extends Exception> @Nullable T step(String name, Class<T> type, Step<T, E> work) throws E {
-		String checked = Names.check("A step's name", name);
-		Assert.state(!TransactionSynchronizationManager.isActualTransactionActive(),
-				() -> "Step '" + checked
-						+ "' is inside a transaction, which could roll back work that the step has recorded "
-						+ "as done. Remove @Transactional from the handler, and end it with completeInTransaction");
-		byte[] stored = read((sql) -> new WorkflowStore(sql).step(id(), checked)).orElse(null);
-		if (stored != null) {
-			return (stored.length > 0) ? this.encoder.decode(stored, type) : null;
-		}
-		T result = work.run();
-		byte[] bytes = (result != null) ? this.encoder.encodeResult(type(), result) : new byte[0];
-		if (!this.callers.recordAs(this.run.job().lane().tenant(),
-				(sql, hints) -> new WorkflowStore(sql).finishStep(this.run.job().run(), checked, bytes))) {
-			throw new JobTakenException(this.run, false);
-		}
-		return result;
+		return this.steps.run(name, type, work);
 	}
 
 	@Override
@@ -118,7 +102,10 @@ record DefaultJobContext(JobRun run, HandlerTransactions transactions, CallerTra
 		Assert.state(!TransactionSynchronizationManager.isActualTransactionActive(),
 				"completeInTransaction begins its own transaction; remove @Transactional from the handler");
 		try {
-			this.transactions.onRequest().execute(this.run, work::get);
+			CompletingTransaction transaction = new CompletingTransaction(this.run, this.transactions.onRequest(),
+					this.encoder, this.callers);
+			transaction.around(work::get);
+			transaction.throwUnlessSettled();
 		}
 		catch (Throwable ex) {
 			ReflectionUtils.rethrowRuntimeException(ex);

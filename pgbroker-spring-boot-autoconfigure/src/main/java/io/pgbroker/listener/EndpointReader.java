@@ -1,10 +1,12 @@
 package io.pgbroker.listener;
 
+import java.lang.reflect.Modifier;
 import java.lang.reflect.Type;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -16,7 +18,9 @@ import io.pgbroker.JobLimits.Rate;
 import io.pgbroker.JobType;
 import io.pgbroker.ScheduledJob;
 import io.pgbroker.enqueue.Names;
+import io.pgbroker.listener.HandlerTransactions.Declared;
 import io.pgbroker.listener.JobEndpoint.Batching;
+import io.pgbroker.payload.Payloads;
 import io.pgbroker.store.Limits;
 import org.jspecify.annotations.Nullable;
 
@@ -27,33 +31,73 @@ import org.springframework.util.Assert;
 /**
  * Reads one handler's annotation and its overrides into an endpoint.
  *
- * @param placeholders fills in those of an attribute
+ * @param placeholders fills in an attribute's placeholders and expressions
  */
-record EndpointReader(HandlerMethod method, JobHandler handler, UnaryOperator<String> placeholders) {
+record EndpointReader(HandlerMethod method, HandlerBean bean, JobHandler handler, UnaryOperator<String> placeholders) {
 
 	private static final int MAX_BATCH_SIZE = 2_000;
 
 	private static final Pattern RATE = Pattern.compile("(?i)\\s*(\\d{1,9})\\s*(?:/|per)\\s*(\\d?)(.+)");
 
-	JobEndpoint read(SettingsByName<HandlerSettings> settings, HandlerTransactions transactions) {
+	JobEndpoint read(SettingsByName<HandlerSettings> settings, HandlerTransactions transactions, Payloads payloads) {
 		try {
 			List<String> types = types();
 			HandlerSettings override = settings.get(types.get(0)).orElse(HandlerSettings.NONE);
 			Duration timeout = duration("timeout", override.timeout(), this.handler.timeout());
 			Assert.isTrue(!timeout.isZero(), "timeout must be more than zero.");
 			boolean atomic = Objects.requireNonNullElse(override.atomic(), this.handler.atomic());
-			boolean routine = this.method.bean() instanceof SqlRoutine;
+			boolean routine = this.method.beanClass() == SqlRoutine.class;
 			Assert.isTrue(atomic || !routine, "a routine always commits with its job.");
+			Optional<Declared> declared = transactions.declaredBy(this.method, this.bean);
+			HandlerTransaction transaction = routine ? transactions.onRequest()
+					: declared.filter((any) -> atomic).map(Declared::completing).orElse(null);
 			String role = text(override.role(), this.handler.role());
+			if (!role.isEmpty() && transaction == null) {
+				refuseUnlessTransactionIsPossible(role, declared);
+			}
+			refuseUnreadable(payloads);
 			return new JobEndpoint(types, Names.queue(text(override.queue(), this.handler.queue())), this.method,
-					payloadType(), retries(override, types), timeout, limits(override, types), batching(override),
-					routine ? transactions.onRequest() : atomic ? transactions.declaredBy(this.method) : null,
-					routine || transactions.isTransactional(this.method),
+					new HandlerInvoker(this.method, this.bean, transaction), payloadType(), retries(override, types),
+					timeout, limits(override, types), batching(override), transaction, routine || declared.isPresent(),
 					role.isEmpty() ? null : transactions.checkRole(role));
 		}
 		catch (IllegalArgumentException ex) {
 			throw this.method.refusal("is not set up right: " + ex.getMessage(),
 					"Correct the annotation, or its override under pgbroker.handlers.");
+		}
+	}
+
+	/**
+	 * Only a transaction on pgbroker's data source takes the role. A handler that has a
+	 * {@code JobContext} can end with one.
+	 */
+	private void refuseUnlessTransactionIsPossible(String role, Optional<Declared> declared) {
+		if (!declared.map((own) -> own.ourManager().isPresent()).orElse(this.method.takesContext())) {
+			throw this.method.refusal(
+					"has the role '" + role + "', but no transaction on pgbroker's DataSource that could take it, "
+							+ "so it would run with the application's own rights.",
+					"Make it @Transactional, or take a JobContext and do its SQL in completeInTransaction.");
+		}
+	}
+
+	private void refuseUnreadable(Payloads payloads) {
+		refuseUnreadable(payloads, "takes a payload", payloadType());
+		// The reader of a result names its class, so an abstract one may do.
+		Class<?> result = ResolvableType.forType(this.method.resultType()).toClass();
+		if (!Modifier.isAbstract(result.getModifiers()) || result.isSealed()) {
+			refuseUnreadable(payloads, "returns a result", this.method.resultType());
+		}
+	}
+
+	private void refuseUnreadable(Payloads payloads, String use, @Nullable Type type) {
+		try {
+			if (type != null) {
+				payloads.checkReadable(type);
+			}
+		}
+		catch (IllegalArgumentException ex) {
+			throw this.method.refusal(use + " that could never be read back. " + ex.getMessage(),
+					"Change that class, or the method's signature.");
 		}
 	}
 

@@ -9,17 +9,21 @@ import java.util.Objects;
 import java.util.function.Supplier;
 
 import io.pgbroker.JobHandler;
+import io.pgbroker.enqueue.JobEncoder;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.aop.framework.autoproxy.AutoProxyUtils;
 import org.springframework.aop.scope.ScopedObject;
 import org.springframework.aop.scope.ScopedProxyUtils;
+import org.springframework.beans.factory.BeanExpressionException;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.beans.factory.config.EmbeddedValueResolver;
 import org.springframework.core.MethodIntrospector;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.StringUtils;
+import org.springframework.util.StringValueResolver;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
@@ -34,10 +38,16 @@ public final class EndpointScanner {
 
 	private final HandlerTransactions transactions;
 
+	private final JobEncoder encoder;
+
+	private final StringValueResolver expressions;
+
 	private final Supplier<List<JobEndpoint>> endpoints = SingletonSupplier.of(this::scan);
 
 	public EndpointScanner(ConfigurableListableBeanFactory beans, Map<String, HandlerSettings> settings,
-			HandlerTransactions transactions) {
+			HandlerTransactions transactions, JobEncoder encoder) {
+		this.encoder = encoder;
+		this.expressions = new EmbeddedValueResolver(beans);
 		this.beans = beans;
 		this.settings = new SettingsByName<>("pgbroker.handlers", settings);
 		this.transactions = transactions;
@@ -63,12 +73,13 @@ public final class EndpointScanner {
 			Class<?> beanClass = ScopedProxyUtils.isScopedTarget(name) ? null : targetClass(name);
 			if (beanClass != null && !beanClass.getName().startsWith("org.springframework.")) {
 				handlerMethods(beanClass).forEach((method, handler) -> endpoints
-					.add(endpoint(new HandlerMethod(this.beans.getBean(name), beanClass, method), handler)));
+					.add(endpoint(new HandlerMethod(beanClass, method), HandlerBean.named(name, this.beans), handler)));
 			}
 		}
 		this.settings.entries().forEach((type, settings) -> {
 			if (StringUtils.hasText(settings.routine())) {
-				endpoints.add(endpoint(SqlRoutine.handler(type, settings.routine(), this.transactions.database()),
+				SqlRoutine routine = SqlRoutine.find(type, settings.routine(), this.transactions.database());
+				endpoints.add(endpoint(routine.method(), HandlerBean.of(routine),
 						AnnotationUtils.synthesizeAnnotation(Map.of("value", type), JobHandler.class, null)));
 			}
 		});
@@ -91,21 +102,34 @@ public final class EndpointScanner {
 		try {
 			return MethodIntrospector.selectMethods(beanClass, lookup);
 		}
-		catch (IllegalStateException ex) {
-			// A library's bean whose methods mention an optional class that is absent.
+		catch (IllegalStateException | LinkageError ex) {
+			// A library's bean may mention an optional class that is absent.
+			HandlerClassFiles.refuseHandlersOf(beanClass, ex);
 			return Map.of();
 		}
 	}
 
-	private JobEndpoint endpoint(HandlerMethod method, JobHandler handler) {
-		return new EndpointReader(method, handler, this::resolve).read(this.settings, this.transactions);
+	private JobEndpoint endpoint(HandlerMethod method, HandlerBean bean, JobHandler handler) {
+		JobEndpoint endpoint = new EndpointReader(method, bean, handler, this::resolve).read(this.settings,
+				this.transactions, this.encoder.payloads());
+		if (endpoint.payloadType() != null) {
+			endpoint.types().forEach((type) -> this.encoder.handledAs(type, endpoint.payloadType()));
+		}
+		return endpoint;
 	}
 
 	/**
-	 * Fill in the placeholders of an annotation's attribute.
+	 * Fill in the placeholders and expressions of an annotation's attribute.
+	 * @throws IllegalArgumentException if one has no value
 	 */
 	public String resolve(String text) {
-		return Objects.requireNonNullElse(this.beans.resolveEmbeddedValue(text), "");
+		try {
+			return Objects.requireNonNullElse(this.expressions.resolveStringValue(text), "");
+		}
+		catch (BeanExpressionException ex) {
+			throw new IllegalArgumentException(
+					"'" + text + "' cannot be evaluated: " + ex.getMostSpecificCause().getMessage(), ex);
+		}
 	}
 
 	private static void refuseDuplicates(List<JobEndpoint> endpoints) {

@@ -1,6 +1,5 @@
 package io.pgbroker.listener;
 
-import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Type;
@@ -13,38 +12,52 @@ import io.pgbroker.JobContext;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.aop.support.AopUtils;
+import org.springframework.context.event.EventListener;
 import org.springframework.core.GenericTypeResolver;
 import org.springframework.core.ReactiveAdapterRegistry;
 import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.scheduling.annotation.Async;
-import org.springframework.util.ReflectionUtils;
+import org.springframework.scheduling.annotation.Scheduled;
 
 /**
- * A {@code @JobHandler} method that can be called through its bean's proxy.
+ * A {@code @JobHandler} method whose signature and annotations allow it to run jobs.
  */
 final class HandlerMethod {
 
-	private final Object bean;
+	private final String name;
 
 	private final Class<?> beanClass;
 
 	private final Method method;
 
-	private final Method invocable;
-
 	private final int payloadIndex;
 
-	private final @Nullable Type payloadType;
+	HandlerMethod(Class<?> beanClass, Method method) {
+		this(beanClass.getName() + "." + method.getName(), beanClass, method);
+	}
 
-	HandlerMethod(Object bean, Class<?> beanClass, Method method) {
-		this.bean = bean;
+	/**
+	 * Check a method.
+	 * @param name what errors call it
+	 */
+	HandlerMethod(String name, Class<?> beanClass, Method method) {
+		this.name = name;
 		this.beanClass = beanClass;
 		this.method = method;
+		refuseUnreachable();
 		refuseAsynchronous();
-		this.invocable = findInvocable();
+		refuseOtherCallers();
 		this.payloadIndex = findPayloadIndex();
-		this.payloadType = (this.payloadIndex < 0) ? null
-				: GenericTypeResolver.resolveType(method.getGenericParameterTypes()[this.payloadIndex], beanClass);
+	}
+
+	private void refuseUnreachable() {
+		int modifiers = this.method.getModifiers();
+		if (Modifier.isPrivate(modifiers) || Modifier.isStatic(modifiers)) {
+			throw refusal(
+					"is " + (Modifier.isPrivate(modifiers) ? "private" : "static") + ", so no proxy can reach it.",
+					"Make it a public or package-private instance method.");
+		}
 	}
 
 	private void refuseAsynchronous() {
@@ -60,35 +73,19 @@ final class HandlerMethod {
 		}
 	}
 
-	private Method findInvocable() {
-		int modifiers = this.method.getModifiers();
-		if (Modifier.isPrivate(modifiers) || Modifier.isStatic(modifiers)) {
+	private void refuseOtherCallers() {
+		MergedAnnotations annotations = MergedAnnotations.from(this.method,
+				MergedAnnotations.SearchStrategy.TYPE_HIERARCHY);
+		if (annotations.isPresent(Scheduled.class)) {
+			throw refusal("is also @Scheduled, so Spring would call it on every node, and not as a job.",
+					"Replace @Scheduled with @ScheduledJob.");
+		}
+		if (annotations.isPresent(EventListener.class)) {
 			throw refusal(
-					"is " + (Modifier.isPrivate(modifiers) ? "private" : "static") + ", so no proxy can reach it.",
-					"Make it a public or package-private instance method.");
+					"is also an @" + annotations.get(EventListener.class).getRoot().getType().getSimpleName()
+							+ ", so Spring would call it directly, and not as a job.",
+					"Move that annotation to a method that enqueues the job.");
 		}
-		if (Modifier.isFinal(modifiers) && AopUtils.isCglibProxy(this.bean)) {
-			throw refusal("is final, so its bean's proxy cannot pass the call on.", "Remove 'final'.");
-		}
-		Method invocable = this.method.getDeclaringClass().isInstance(this.bean) ? this.method : findInInterfaces();
-		ReflectionUtils.makeAccessible(invocable);
-		return invocable;
-	}
-
-	/**
-	 * By what each one resolves to, since a generic interface's parameter types differ.
-	 */
-	private Method findInInterfaces() {
-		return Arrays.stream(this.bean.getClass().getInterfaces())
-			.flatMap((type) -> Arrays.stream(type.getMethods()))
-			.filter(this::isImplementationOf)
-			.findFirst()
-			.orElseThrow(() -> refusal("is in none of the interfaces that its bean's proxy has.",
-					"Declare it in an interface, or set spring.aop.proxy-target-class=true."));
-	}
-
-	boolean isImplementationOf(Method called) {
-		return this.method.equals(AopUtils.getMostSpecificMethod(called, this.beanClass));
 	}
 
 	private int findPayloadIndex() {
@@ -105,8 +102,8 @@ final class HandlerMethod {
 		return index;
 	}
 
-	Object bean() {
-		return this.bean;
+	boolean isImplementationOf(Method called) {
+		return this.method.equals(called) || this.method.equals(AopUtils.getMostSpecificMethod(called, this.beanClass));
 	}
 
 	Class<?> beanClass() {
@@ -118,21 +115,25 @@ final class HandlerMethod {
 	}
 
 	@Nullable Type payloadType() {
-		return this.payloadType;
+		return (this.payloadIndex < 0) ? null : GenericTypeResolver
+			.resolveType(this.method.getGenericParameterTypes()[this.payloadIndex], this.beanClass);
 	}
 
-	@Nullable Object invoke(@Nullable Object payload, JobContext context) throws Throwable {
-		@Nullable Object[] arguments = new Object[this.invocable.getParameterCount()];
+	Type resultType() {
+		return GenericTypeResolver.resolveType(this.method.getGenericReturnType(), this.beanClass);
+	}
+
+	boolean takesContext() {
+		return this.method.getParameterCount() > ((this.payloadIndex < 0) ? 0 : 1);
+	}
+
+	@Nullable Object[] arguments(@Nullable Object payload, JobContext context) {
+		@Nullable Object[] arguments = new Object[this.method.getParameterCount()];
 		Arrays.fill(arguments, context);
 		if (this.payloadIndex >= 0) {
 			arguments[this.payloadIndex] = payload;
 		}
-		try {
-			return this.invocable.invoke(this.bean, arguments);
-		}
-		catch (InvocationTargetException ex) {
-			throw ex.getTargetException();
-		}
+		return arguments;
 	}
 
 	InvalidSetupException refusal(String problem, String remedy) {
@@ -141,8 +142,7 @@ final class HandlerMethod {
 
 	@Override
 	public String toString() {
-		return (this.bean instanceof SqlRoutine sql) ? sql.routine().call()
-				: this.beanClass.getName() + "." + this.method.getName();
+		return this.name;
 	}
 
 }

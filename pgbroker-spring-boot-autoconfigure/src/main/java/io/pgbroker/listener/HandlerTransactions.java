@@ -1,35 +1,34 @@
 package io.pgbroker.listener;
 
-import java.util.Arrays;
+import java.lang.reflect.Method;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
+import io.pgbroker.JobContext;
 import io.pgbroker.enqueue.CallerTransactions;
-import io.pgbroker.enqueue.JobEncoder;
 import io.pgbroker.store.CatalogStore;
 import io.pgbroker.store.CatalogStore.Role;
 import io.pgbroker.store.Database;
 import org.jspecify.annotations.Nullable;
 
-import org.springframework.aop.PointcutAdvisor;
-import org.springframework.aop.framework.Advised;
-import org.springframework.aop.support.DefaultPointcutAdvisor;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.TransactionManager;
 import org.springframework.transaction.config.TransactionManagementConfigUtils;
+import org.springframework.transaction.interceptor.DefaultTransactionAttribute;
 import org.springframework.transaction.interceptor.TransactionAspectSupport;
 import org.springframework.transaction.interceptor.TransactionAttribute;
-import org.springframework.transaction.interceptor.TransactionAttributeSource;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.transaction.support.TransactionTemplate;
 import org.springframework.util.Assert;
+import org.springframework.util.ClassUtils;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
@@ -44,17 +43,18 @@ public final class HandlerTransactions {
 
 	private final CallerTransactions callers;
 
-	private final JobEncoder encoder;
+	private final ApplicationEventPublisher events;
 
 	private final Map<PlatformTransactionManager, Boolean> usable = new ConcurrentHashMap<>();
 
-	private final Supplier<CompletingTransaction> onRequest = SingletonSupplier.of(this::createOnRequest);
+	private final Supplier<HandlerTransaction> onRequest = SingletonSupplier.of(this::createOnRequest);
 
-	public HandlerTransactions(BeanFactory beans, Database database, CallerTransactions callers, JobEncoder encoder) {
-		this.encoder = encoder;
+	public HandlerTransactions(BeanFactory beans, Database database, CallerTransactions callers,
+			ApplicationEventPublisher events) {
 		this.beans = beans;
 		this.database = database;
 		this.callers = callers;
+		this.events = events;
 	}
 
 	Database database() {
@@ -76,51 +76,30 @@ public final class HandlerTransactions {
 	/**
 	 * The transaction of {@code JobContext.completeInTransaction}.
 	 */
-	CompletingTransaction onRequest() {
+	HandlerTransaction onRequest() {
 		return this.onRequest.get();
 	}
 
-	private CompletingTransaction createOnRequest() {
+	private HandlerTransaction createOnRequest() {
 		ObjectProvider<PlatformTransactionManager> managers = this.beans
 			.getBeanProvider(PlatformTransactionManager.class);
 		PlatformTransactionManager manager = Stream.concat(Stream.ofNullable(managers.getIfUnique()), managers.stream())
 			.filter(this::isOnOurDataSource)
 			.findFirst()
 			.orElseGet(() -> new JdbcTransactionManager(this.database.dataSource()));
-		return new CompletingTransaction(manager, TransactionDefinition.withDefaults(), this.encoder, this.callers);
+		Method method = ClassUtils.getMethod(JobContext.class, "completeWithResult", Supplier.class);
+		return new HandlerTransaction(manager, new DefaultTransactionAttribute(), method,
+				ClassUtils.getQualifiedMethodName(method), this.events);
 	}
 
 	/**
-	 * Return the transaction that the method declares, if it can write in one.
+	 * Return the transaction that the method runs in, if it has one.
 	 */
-	@Nullable CompletingTransaction declaredBy(HandlerMethod handler) {
-		TransactionAspectSupport advice = advice(handler).orElse(null);
-		TransactionAttribute attribute = (advice != null) ? attribute(advice, handler) : null;
-		if (advice == null || attribute == null || attribute.isReadOnly() || !beginsTransaction(attribute)) {
-			return null;
-		}
-		if (!(new ManagerLookup(advice, this.beans).find(attribute,
-				handler.beanClass()) instanceof PlatformTransactionManager manager) || !isOnOurDataSource(manager)) {
-			throw handler.refusal(
-					"is transactional, but not on pgbroker's DataSource, so its writes cannot commit with its job.",
-					"Use that DataSource's transaction manager. Or set @JobHandler(atomic = false), "
-							+ "and make the writes safe to repeat.");
-		}
-		CompletingTransaction transaction = new CompletingTransaction(manager, attribute, this.encoder, this.callers);
-		if (transaction.isBegunByProxy()) {
-			if (!(handler.bean() instanceof Advised proxy) || proxy.isFrozen() || proxyAdvice(handler).isEmpty()) {
-				throw handler.refusal("has propagation REQUIRES_NEW, which pgbroker cannot join on this kind of bean.",
-						"Use the default propagation: each job gets a new transaction anyway.");
-			}
-			proxy.addAdvisor(new DefaultPointcutAdvisor(transaction.insideProxy(handler)));
-		}
-		return transaction;
-	}
-
-	boolean isTransactional(HandlerMethod handler) {
-		return advice(handler).map((advice) -> attribute(advice, handler))
+	Optional<Declared> declaredBy(HandlerMethod handler, HandlerBean bean) {
+		return advice(handler, bean).flatMap((advice) -> Optional.ofNullable(advice.getTransactionAttributeSource())
+			.map((source) -> source.getTransactionAttribute(handler.method(), handler.beanClass()))
 			.filter(HandlerTransactions::beginsTransaction)
-			.isPresent();
+			.map((attribute) -> new Declared(handler, advice, attribute)));
 	}
 
 	private static boolean beginsTransaction(TransactionAttribute attribute) {
@@ -133,34 +112,16 @@ public final class HandlerTransactions {
 	}
 
 	/**
-	 * The advice is not on the bean's own proxy if that is a scoped one, or if AspectJ
-	 * has woven it in.
+	 * The advice is not in a proxy if AspectJ has woven it in.
 	 */
-	private Optional<TransactionAspectSupport> advice(HandlerMethod handler) {
-		return proxyAdvice(handler)
+	private Optional<TransactionAspectSupport> advice(HandlerMethod handler, HandlerBean bean) {
+		return Optional.ofNullable(bean.sample())
+			.<TransactionAspectSupport>flatMap((instance) -> HandlerAdvice.transactionAdvice(instance, handler))
 			.or(() -> Stream.of("transactionInterceptor", TransactionManagementConfigUtils.TRANSACTION_ASPECT_BEAN_NAME)
 				.filter((name) -> this.beans.containsBean(name)
 						&& this.beans.isTypeMatch(name, TransactionAspectSupport.class))
 				.map((name) -> this.beans.getBean(name, TransactionAspectSupport.class))
 				.findFirst());
-	}
-
-	private static Optional<TransactionAspectSupport> proxyAdvice(HandlerMethod handler) {
-		if (!(handler.bean() instanceof Advised proxy)) {
-			return Optional.empty();
-		}
-		return Arrays.stream(proxy.getAdvisors())
-			.filter((advisor) -> !(advisor instanceof PointcutAdvisor pointed)
-					|| pointed.getPointcut().getMethodMatcher().matches(handler.method(), handler.beanClass()))
-			.map((advisor) -> advisor.getAdvice())
-			.filter(TransactionAspectSupport.class::isInstance)
-			.map(TransactionAspectSupport.class::cast)
-			.findFirst();
-	}
-
-	private static @Nullable TransactionAttribute attribute(TransactionAspectSupport advice, HandlerMethod handler) {
-		TransactionAttributeSource source = advice.getTransactionAttributeSource();
-		return (source != null) ? source.getTransactionAttribute(handler.method(), handler.beanClass()) : null;
 	}
 
 	/**
@@ -176,6 +137,49 @@ public final class HandlerTransactions {
 						&& this.callers.currentConnection() != null;
 			}));
 		});
+	}
+
+	/**
+	 * A transaction that a handler's method declares.
+	 */
+	final class Declared {
+
+		private final HandlerMethod handler;
+
+		private final TransactionAspectSupport advice;
+
+		private final TransactionAttribute attribute;
+
+		private Declared(HandlerMethod handler, TransactionAspectSupport advice, TransactionAttribute attribute) {
+			this.handler = handler;
+			this.advice = advice;
+			this.attribute = attribute;
+		}
+
+		/**
+		 * Return its manager, unless that is of another data source.
+		 */
+		Optional<PlatformTransactionManager> ourManager() {
+			return (new ManagerLookup(this.advice, HandlerTransactions.this.beans).find(this.attribute,
+					this.handler.beanClass()) instanceof PlatformTransactionManager manager
+					&& isOnOurDataSource(manager)) ? Optional.of(manager) : Optional.empty();
+		}
+
+		/**
+		 * Return it as the transaction that completes the job, unless it cannot write.
+		 */
+		@Nullable HandlerTransaction completing() {
+			if (this.attribute.isReadOnly()) {
+				return null;
+			}
+			PlatformTransactionManager manager = ourManager().orElseThrow(() -> this.handler.refusal(
+					"is transactional, but not on pgbroker's DataSource, so its writes cannot commit with its job.",
+					"Use that DataSource's transaction manager. Or set @JobHandler(atomic = false), "
+							+ "and make the writes safe to repeat."));
+			return new HandlerTransaction(manager, this.attribute, this.handler.method(), this.handler.toString(),
+					HandlerTransactions.this.events);
+		}
+
 	}
 
 	/**

@@ -17,9 +17,9 @@ import org.jspecify.annotations.Nullable;
  * the job
  * @param role the database role that its transactions take
  */
-record JobEndpoint(List<String> types, String queue, HandlerMethod method, @Nullable Type payloadType,
-		RetryPolicy retries, Duration timeout, Limits limits, Batching batching,
-		@Nullable CompletingTransaction transaction, boolean holdsConnection, @Nullable String role) {
+record JobEndpoint(List<String> types, String queue, HandlerMethod method, HandlerInvoker invoker,
+		@Nullable Type payloadType, RetryPolicy retries, Duration timeout, Limits limits, Batching batching,
+		@Nullable HandlerTransaction transaction, boolean holdsConnection, @Nullable String role) {
 
 	String type() {
 		return this.types.get(0);

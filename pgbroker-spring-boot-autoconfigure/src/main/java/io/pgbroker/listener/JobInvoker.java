@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.UUID;
 import java.util.stream.Stream;
 
 import io.pgbroker.JobContext;
@@ -36,6 +37,14 @@ public final class JobInvoker {
 	 */
 	private static final Outcome TRY_LATER = Outcome.snoozed(Duration.ofSeconds(1));
 
+	/**
+	 * How often a job is left to a newer node, a little longer each time. That adds up to
+	 * half an hour.
+	 */
+	private static final int MAX_DEFERRALS = 200;
+
+	private static final Duration DEFERRAL = Duration.ofMillis(100);
+
 	private final JobEncoder encoder;
 
 	private final Database database;
@@ -46,8 +55,11 @@ public final class JobInvoker {
 
 	private final Interceptors interceptors;
 
+	private final UUID node;
+
 	public JobInvoker(JobEncoder encoder, Database database, CallerTransactions callers,
-			HandlerTransactions transactions, Interceptors interceptors) {
+			HandlerTransactions transactions, Interceptors interceptors, UUID node) {
+		this.node = node;
 		this.encoder = encoder;
 		this.database = database;
 		this.callers = callers;
@@ -115,12 +127,7 @@ public final class JobInvoker {
 			payload = decode(run.endpoint(), stored);
 		}
 		catch (RuntimeException | StackOverflowError ex) {
-			if (stored.size() == 1) {
-				// Without the message, which may quote the payload.
-				logger.error(
-						"The payload of " + run + " cannot be decoded (" + ex.getClass().getName() + "), so it fails");
-			}
-			return run.endpoint().retries().finalFailure(ex);
+			return undecodable(run, ex);
 		}
 		try {
 			run.transactions().settings();
@@ -129,6 +136,30 @@ public final class JobInvoker {
 		catch (RuntimeException ex) {
 			return failed(run, ex);
 		}
+	}
+
+	/**
+	 * During a deploy, a newer node may be able to read what this one cannot, so the job
+	 * is left to it at no cost. Only the newest node uses up the job's attempts.
+	 */
+	private Outcome undecodable(JobRun run, Throwable error) {
+		int earlierRuns = run.job().run().token();
+		if (run.members().size() == 1) {
+			// Without the message, which may quote the payload.
+			String problem = "The payload of " + run + " cannot be decoded (" + error.getClass().getName() + ")";
+			try {
+				if (earlierRuns < MAX_DEFERRALS && new RunStore(this.database).hasNewerWorker(this.node,
+						run.job().type(), run.endpoint().queue())) {
+					logger.info(problem + ", so it is left to a newer node");
+					return Outcome.snoozed(DEFERRAL.multipliedBy(earlierRuns + 1));
+				}
+			}
+			catch (DataAccessException ex) {
+				return notStarted(run, ex);
+			}
+			logger.warn(problem + ", which uses an attempt. The job has the error");
+		}
+		return run.endpoint().retries().undecodable(run.job().attempt(), error);
 	}
 
 	private boolean mayStart(JobRun run) {
@@ -147,8 +178,8 @@ public final class JobInvoker {
 		if (type == null) {
 			return null;
 		}
-		return (endpoint.batching().size() == 0) ? this.encoder.decode(stored.get(0), type)
-				: stored.stream().map((bytes) -> this.encoder.decode(bytes, type)).toList();
+		return (endpoint.batching().size() == 0) ? this.encoder.payloads().decode(stored.get(0), type)
+				: stored.stream().map((bytes) -> this.encoder.payloads().decode(bytes, type)).toList();
 	}
 
 	private Outcome call(JobRun run, @Nullable Object payload) {
@@ -158,7 +189,7 @@ public final class JobInvoker {
 			return call.outcome;
 		}
 		catch (Throwable ex) {
-			return call.beginning ? notStarted(run, ex) : failed(run, ex);
+			return call.neverBegan() ? notStarted(run, ex) : failed(run, ex);
 		}
 	}
 
@@ -205,43 +236,39 @@ public final class JobInvoker {
 
 		private final JobContext context;
 
-		/**
-		 * While this is set, a failure is not the handler's.
-		 */
-		private boolean beginning;
+		private final Steps steps;
+
+		private final @Nullable CompletingTransaction transaction;
 
 		private Outcome outcome = Outcome.SUCCEEDED;
 
 		Call(JobRun run, @Nullable Object payload) {
+			JobEncoder encoder = JobInvoker.this.encoder;
+			CallerTransactions callers = JobInvoker.this.callers;
+			HandlerTransaction declared = run.endpoint().transaction();
 			this.run = run;
 			this.payload = payload;
-			this.context = new DefaultJobContext(run, JobInvoker.this.transactions, JobInvoker.this.callers,
-					JobInvoker.this.encoder);
+			this.steps = new Steps(run, callers, encoder);
+			this.context = new DefaultJobContext(run, JobInvoker.this.transactions, callers, encoder, this.steps);
+			this.transaction = (declared != null) ? new CompletingTransaction(run, declared, encoder, callers) : null;
 		}
 
 		@Override
 		public void proceed() throws Throwable {
-			CompletingTransaction transaction = this.run.endpoint().transaction();
-			if (transaction == null) {
-				Object result = handle();
-				if (result != null && !this.run.isCommitted()) {
-					this.outcome = Outcome
-						.succeeded(JobInvoker.this.encoder.encodeResult(this.run.job().type(), result));
-				}
+			Object result = this.run.endpoint()
+				.invoker()
+				.invoke(this.payload, this.context, (this.transaction != null) ? this.transaction : this.steps);
+			if (this.transaction != null) {
+				this.transaction.throwUnlessSettled();
 			}
-			else if (transaction.isBegunByProxy()) {
-				handle();
-				CompletingTransaction.requireCommitted(this.run);
-			}
-			else {
-				this.beginning = true;
-				transaction.execute(this.run, this::handle);
+			if (result != null && !this.run.isCommitted()) {
+				this.outcome = Outcome
+					.succeeded(UnstorableResultException.encode(JobInvoker.this.encoder, this.run, result, null));
 			}
 		}
 
-		private @Nullable Object handle() throws Throwable {
-			this.beginning = false;
-			return this.run.endpoint().method().invoke(this.payload, this.context);
+		boolean neverBegan() {
+			return this.transaction != null && this.transaction.neverBegan();
 		}
 
 	}

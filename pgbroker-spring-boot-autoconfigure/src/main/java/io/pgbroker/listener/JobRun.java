@@ -154,7 +154,7 @@ final class JobRun {
 	 * handler's own doing.
 	 */
 	synchronized boolean interruptAsTaken() {
-		return this.commit.compareTo(Commit.COMMITTING) < 0 && interrupt(Outcome.HANDED_BACK);
+		return this.commit == Commit.NONE && interrupt(Outcome.HANDED_BACK);
 	}
 
 	synchronized StackTraceElement[] stackTrace() {
@@ -188,10 +188,6 @@ final class JobRun {
 		return this.verdict;
 	}
 
-	void enterCompletingTransaction() {
-		this.commit = Commit.OPEN;
-	}
-
 	/**
 	 * Return whether the completing transaction may still commit.
 	 */
@@ -200,12 +196,8 @@ final class JobRun {
 		return this.verdict == null;
 	}
 
-	void leaveCompletingTransaction(boolean committed) {
+	void endCommit(boolean committed) {
 		this.commit = committed ? Commit.COMMITTED : Commit.NONE;
-	}
-
-	boolean isInCompletingTransaction() {
-		return this.commit == Commit.OPEN || this.commit == Commit.COMMITTING;
 	}
 
 	/**
@@ -229,7 +221,7 @@ final class JobRun {
 
 	private enum Commit {
 
-		NONE, OPEN, COMMITTING, COMMITTED
+		NONE, COMMITTING, COMMITTED
 
 	}
 

@@ -44,16 +44,27 @@ record RetryPolicy(int maxAttempts, Duration backoff, Duration maxBackoff, List<
 				break;
 			}
 		}
-		return (delay != null) ? Outcome.retried(delay, RunError.of(error, HandlerMethod.class), chosenBy)
+		return (delay != null) ? Outcome.retried(delay, RunError.of(error, HandlerInvoker.class), chosenBy)
 				: finalFailure(error);
 	}
 
-	Outcome finalFailure(Throwable error) {
-		return Outcome.failed(RunError.of(error, HandlerMethod.class), this.onFailure);
+	/**
+	 * For a payload that this node cannot decode. The handler has not run, so its own
+	 * rules for exceptions do not apply.
+	 */
+	Outcome undecodable(int attempt, Throwable error) {
+		Duration delay = delayAfter(attempt);
+		return (delay != null) ? Outcome.retried(delay, RunError.of(error, HandlerInvoker.class), Wait.POLICY)
+				: finalFailure(error);
+	}
+
+	private Outcome finalFailure(Throwable error) {
+		return Outcome.failed(RunError.of(error, HandlerInvoker.class), this.onFailure);
 	}
 
 	private boolean isFinal(Throwable error) {
-		return this.noRetryFor.stream().anyMatch((type) -> type.isInstance(error));
+		return error instanceof UnstorableResultException
+				|| this.noRetryFor.stream().anyMatch((type) -> type.isInstance(error));
 	}
 
 	/**

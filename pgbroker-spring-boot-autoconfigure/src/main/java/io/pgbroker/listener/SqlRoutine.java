@@ -20,7 +20,7 @@ import org.springframework.util.ReflectionUtils;
  */
 record SqlRoutine(Routine routine, JdbcTemplate jdbc) {
 
-	static HandlerMethod handler(String type, String name, Database database) {
+	static SqlRoutine find(String type, String name, Database database) {
 		String property = "pgbroker.handlers.[" + type + "].routine";
 		List<Routine> routines;
 		try {
@@ -36,8 +36,11 @@ record SqlRoutine(Routine routine, JdbcTemplate jdbc) {
 							+ " functions or procedures of that name can take a payload.",
 					"Have exactly one, with one argument of type json, jsonb, text or bytea.");
 		}
-		return new HandlerMethod(new SqlRoutine(routines.get(0), new JdbcTemplate(database.dataSource())),
-				SqlRoutine.class,
+		return new SqlRoutine(routines.get(0), new JdbcTemplate(database.dataSource()));
+	}
+
+	HandlerMethod method() {
+		return new HandlerMethod(this.routine.call(), SqlRoutine.class,
 				Objects.requireNonNull(ReflectionUtils.findMethod(SqlRoutine.class, "call", JobPayload.class)));
 	}
 

@@ -8,10 +8,10 @@ import java.util.regex.Pattern;
 
 import io.pgbroker.InvalidJobException;
 import io.pgbroker.OutboxTemplate;
-import io.pgbroker.PayloadCodec;
 import io.pgbroker.enqueue.CallerTransactions;
 import io.pgbroker.enqueue.Tenants;
 import io.pgbroker.enqueue.Traces;
+import io.pgbroker.payload.Payloads;
 import io.pgbroker.store.Message;
 import io.pgbroker.store.OutboxStore;
 import org.jspecify.annotations.Nullable;
@@ -28,7 +28,7 @@ public final class DefaultOutboxTemplate implements OutboxTemplate {
 
 	private static final int MAX_HEADER_BYTES = 64 << 10;
 
-	private final PayloadCodec codec;
+	private final Payloads payloads;
 
 	private final long maxValueBytes;
 
@@ -36,9 +36,9 @@ public final class DefaultOutboxTemplate implements OutboxTemplate {
 
 	private final Traces traces;
 
-	public DefaultOutboxTemplate(PayloadCodec codec, long maxValueBytes, CallerTransactions transactions,
+	public DefaultOutboxTemplate(Payloads payloads, long maxValueBytes, CallerTransactions transactions,
 			Traces traces) {
-		this.codec = codec;
+		this.payloads = payloads;
 		this.maxValueBytes = maxValueBytes;
 		this.transactions = transactions;
 		this.traces = traces;
@@ -106,11 +106,11 @@ public final class DefaultOutboxTemplate implements OutboxTemplate {
 
 	private byte[] encode(String topic, Object value) {
 		try {
-			return this.codec.encode(value);
+			return this.payloads.encodeMessage(value);
 		}
-		catch (RuntimeException | StackOverflowError ex) {
+		catch (IllegalArgumentException ex) {
 			throw new InvalidJobException("The value for topic '" + topic + "', a " + value.getClass().getName()
-					+ ", cannot be serialised: " + ex.getMessage(), ex);
+					+ ", cannot be serialised: " + ex.getMessage(), ex.getCause());
 		}
 	}
 

@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.UUID;
 
 import org.jspecify.annotations.Nullable;
 
@@ -111,6 +112,20 @@ public final class RunStore {
 		return this.sql.queryOne("SELECT pgbroker.start_suspect(?, ?, ?::interval, ?)",
 				(row, index) -> row.getBoolean(1), run.id(), run.token(), Objects.toString(crashDelay, null),
 				onFailure);
+	}
+
+	/**
+	 * Whether a live node that joined after the given one could get the type's next job.
+	 */
+	public boolean hasNewerWorker(UUID node, String type, String queue) {
+		return this.sql.queryOne("""
+				SELECT EXISTS (
+				    SELECT FROM pgbroker.node me, pgbroker.node other
+				    WHERE me.id = ? AND other.connected_at > me.connected_at
+				      AND other.renewed_at + other.lease > pgbroker.now()
+				      AND ? = ANY (other.types)
+				      AND NOT EXISTS (SELECT FROM pgbroker.queue_owner WHERE (queue, node_id) = (?, me.id)))""",
+				(row, index) -> row.getBoolean(1), node, type, queue);
 	}
 
 	private static long[] ids(List<Run> runs) {

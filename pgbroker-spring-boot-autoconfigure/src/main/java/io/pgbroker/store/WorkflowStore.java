@@ -28,17 +28,18 @@ public final class WorkflowStore {
 	/**
 	 * Return a finished step's result, which has no bytes if it was {@code null}.
 	 */
-	public Optional<byte[]> step(long id, String name) {
-		return this.sql.queryFirst("SELECT coalesce(value, '') FROM pgbroker.step WHERE job_id = ? AND name = ?",
-				(row, index) -> row.getBytes(1), id, name);
+	public Optional<byte[]> step(long id, String name, int occurrence) {
+		return this.sql.queryFirst(
+				"SELECT coalesce(value, '') FROM pgbroker.step WHERE job_id = ? AND name = ? AND occurrence = ?",
+				(row, index) -> row.getBytes(1), id, name, occurrence);
 	}
 
 	/**
 	 * Return whether the run is still current.
 	 */
-	public boolean finishStep(Run run, String name, byte[] result) {
-		return this.sql.queryOne("SELECT pgbroker.finish_step(?, ?, ?, ?)", (row, index) -> row.getBoolean(1), run.id(),
-				run.token(), name, result);
+	public boolean finishStep(Run run, String name, int occurrence, byte[] result) {
+		return this.sql.queryOne("SELECT pgbroker.finish_step(?, ?, ?, ?, ?)", (row, index) -> row.getBoolean(1),
+				run.id(), run.token(), name, occurrence, result);
 	}
 
 }

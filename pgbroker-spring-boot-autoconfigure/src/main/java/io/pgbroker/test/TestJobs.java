@@ -99,7 +99,7 @@ public final class TestJobs implements AssertProvider<TestJobsAssert> {
 	}
 
 	<T> T decode(Job job, Class<T> type) {
-		return this.encoder.decode(job.payload().bytes(), type);
+		return this.encoder.payloads().decode(job.payload().bytes(), type);
 	}
 
 	static String typeOf(Class<?> payload) {

@@ -25,7 +25,7 @@ class ArchitectureTests {
 	/**
 	 * A package may use only those in the rows above its own.
 	 */
-	private static final List<List<String>> ROWS = List.of(List.of(ROOT), packages("store", "schema"),
+	private static final List<List<String>> ROWS = List.of(List.of(ROOT), packages("store", "schema", "payload"),
 			packages("cluster"), packages("enqueue"), packages("listener"),
 			packages("cron", "maintenance", "outbox", "admin"), packages("actuate", "dashboard", "test"),
 			packages("autoconfigure"));

@@ -1,10 +1,12 @@
 package io.pgbroker.workflow;
 
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.NoSuchElementException;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicInteger;
 
 import io.pgbroker.Job;
 import io.pgbroker.JobContext;
@@ -106,6 +108,52 @@ class ResultAndStepTests {
 	}
 
 	@Test
+	void stepInALoopRunsEachTimeAndALaterAttemptResumesAtTheRightOne() {
+		List<String> done = new CopyOnWriteArrayList<>();
+		List<Integer> results = new CopyOnWriteArrayList<>();
+		TestNode node = start().script((job) -> {
+			for (int page : List.of(1, 2, 3)) {
+				results.add(job.step("page", Integer.class, () -> {
+					done.add("page " + page + " in attempt " + job.attempt());
+					assertThat(page < 3 || job.attempt() > 1).isTrue();
+					return page * 10;
+				}));
+			}
+		});
+		node.awaitState(node.enqueue("plain"), JobState.SUCCEEDED);
+		assertThat(done).containsExactly("page 1 in attempt 1", "page 2 in attempt 1", "page 3 in attempt 1",
+				"page 3 in attempt 2");
+		assertThat(results).containsExactly(10, 20, 10, 20, 30);
+	}
+
+	@Test
+	void stepThatTheHandlerTriesAgainIsTheSameStep() {
+		AtomicInteger charges = new AtomicInteger();
+		TestNode node = start().script((job) -> {
+			Runnable charge = () -> job.step("charge", () -> assertThat(charges.incrementAndGet()).isGreaterThan(1));
+			try {
+				charge.run();
+			}
+			catch (AssertionError ex) {
+				charge.run();
+			}
+			assertThat(job.attempt()).isEqualTo(2);
+		});
+		node.awaitState(node.enqueue("plain"), JobState.SUCCEEDED);
+		assertThat(charges).hasValue(2);
+	}
+
+	@ParameterizedTest
+	@ValueSource(strings = { "circular", "circular-step" })
+	void workWhoseResultCannotBeStoredRunsOnceAndFailsItsJob(String type) {
+		TestNode node = start();
+		Job job = node.awaitState(node.enqueue(type), JobState.FAILED);
+		assertThat(job.errors()).singleElement()
+			.satisfies((error) -> assertThat(error.message()).contains("cannot be serialised", "not retried"));
+		assertThat(node.bean(Arithmetic.class).circles()).isOne();
+	}
+
+	@Test
 	void stepInsideATransactionIsRefusedBeforeItRuns() {
 		TestNode node = start("pgbroker.handlers.atomic.max-attempts=1");
 		node.script((job) -> job.step("write", () -> this.database.jdbc().update("INSERT INTO effect VALUES (1, '')")));
@@ -147,6 +195,25 @@ class ResultAndStepTests {
 	}
 
 	static class Arithmetic {
+
+		private final AtomicInteger circles = new AtomicInteger();
+
+		public int circles() {
+			return this.circles.get();
+		}
+
+		@JobHandler(value = "circular", backoff = "0")
+		public Object circular() {
+			this.circles.incrementAndGet();
+			List<Object> circle = new ArrayList<>();
+			circle.add(circle);
+			return circle;
+		}
+
+		@JobHandler(value = "circular-step", backoff = "0")
+		public void circularStep(JobContext job) {
+			job.step("circle", Object.class, this::circular);
+		}
 
 		@JobHandler("square")
 		public Square square(int side) {

@@ -1,4 +1,4 @@
-package io.pgbroker.enqueue;
+package io.pgbroker.payload;
 
 import java.math.BigDecimal;
 import java.time.Duration;
@@ -13,7 +13,6 @@ import java.util.concurrent.ConcurrentHashMap;
 
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
-
 import io.pgbroker.JobContext;
 import io.pgbroker.JobHandler;
 import io.pgbroker.JobRequest;

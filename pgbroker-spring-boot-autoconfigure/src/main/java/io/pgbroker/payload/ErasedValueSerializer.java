@@ -1,4 +1,4 @@
-package io.pgbroker.enqueue;
+package io.pgbroker.payload;
 
 import java.lang.reflect.Field;
 import java.lang.reflect.Member;
@@ -46,7 +46,7 @@ final class ErasedValueSerializer extends ValueSerializer<Object> {
 	}
 
 	private static boolean isJdkContainer(Object value) {
-		return (value instanceof Collection || value instanceof Map) && value.getClass().getName().startsWith("java.");
+		return (value instanceof Collection || value instanceof Map) && Mappings.isOfJdk(value.getClass());
 	}
 
 	@Override
@@ -75,6 +75,20 @@ final class ErasedValueSerializer extends ValueSerializer<Object> {
 		}
 	}
 
+	/**
+	 * Whether the property is declared with a type variable, as {@code List<T>} is.
+	 */
+	static boolean isGeneric(BeanPropertyWriter property) {
+		Member member = (property.getMember() != null) ? property.getMember().getMember() : null;
+		return (member instanceof Method getter && hasVariable(getter.getGenericReturnType()))
+				|| (member instanceof Field field && hasVariable(field.getGenericType()));
+	}
+
+	private static boolean hasVariable(Type type) {
+		return type instanceof TypeVariable || (type instanceof ParameterizedType generic
+				&& Arrays.stream(generic.getActualTypeArguments()).anyMatch(ErasedValueSerializer::hasVariable));
+	}
+
 	private record Container(Object value) {
 	}
 
@@ -101,15 +115,7 @@ final class ErasedValueSerializer extends ValueSerializer<Object> {
 			while (content.isContainerType()) {
 				content = content.getContentType();
 			}
-			Member member = (property.getMember() != null) ? property.getMember().getMember() : null;
-			return content.isJavaLangObject() && content.getValueHandler() == null
-					&& ((member instanceof Method getter && hasVariable(getter.getGenericReturnType()))
-							|| (member instanceof Field field && hasVariable(field.getGenericType())));
-		}
-
-		private static boolean hasVariable(Type type) {
-			return type instanceof TypeVariable || (type instanceof ParameterizedType generic
-					&& Arrays.stream(generic.getActualTypeArguments()).anyMatch(GenericProperties::hasVariable));
+			return content.isJavaLangObject() && content.getValueHandler() == null && isGeneric(property);
 		}
 
 	}

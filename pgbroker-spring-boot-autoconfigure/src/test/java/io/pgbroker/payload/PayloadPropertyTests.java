@@ -1,10 +1,13 @@
-package io.pgbroker.enqueue;
+package io.pgbroker.payload;
 
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 
+import io.pgbroker.fixture.TestCluster;
+import io.pgbroker.fixture.TestNode;
+import io.pgbroker.payload.Inbox.Invoice;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.Combinators;
@@ -13,10 +16,6 @@ import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
 import net.jqwik.api.lifecycle.AfterContainer;
 import net.jqwik.api.lifecycle.BeforeContainer;
-
-import io.pgbroker.enqueue.Inbox.Invoice;
-import io.pgbroker.fixture.TestCluster;
-import io.pgbroker.fixture.TestNode;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

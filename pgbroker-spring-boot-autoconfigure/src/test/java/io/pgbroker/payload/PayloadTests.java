@@ -1,4 +1,4 @@
-package io.pgbroker.enqueue;
+package io.pgbroker.payload;
 
 import java.lang.reflect.Type;
 import java.math.BigDecimal;
@@ -14,6 +14,19 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 
+import io.pgbroker.EnqueuedJob;
+import io.pgbroker.Job;
+import io.pgbroker.JobRequest;
+import io.pgbroker.JobState;
+import io.pgbroker.PayloadCodec;
+import io.pgbroker.fixture.TestCluster;
+import io.pgbroker.fixture.TestNode;
+import io.pgbroker.payload.Inbox.Account;
+import io.pgbroker.payload.Inbox.Circle;
+import io.pgbroker.payload.Inbox.Invoice;
+import io.pgbroker.payload.Inbox.Page;
+import io.pgbroker.payload.Inbox.Square;
+import io.pgbroker.payload.Inbox.Times;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -23,20 +36,6 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 import tools.jackson.databind.json.JsonMapper;
-
-import io.pgbroker.EnqueuedJob;
-import io.pgbroker.Job;
-import io.pgbroker.JobRequest;
-import io.pgbroker.JobState;
-import io.pgbroker.PayloadCodec;
-import io.pgbroker.enqueue.Inbox.Account;
-import io.pgbroker.enqueue.Inbox.Circle;
-import io.pgbroker.enqueue.Inbox.Invoice;
-import io.pgbroker.enqueue.Inbox.Page;
-import io.pgbroker.enqueue.Inbox.Square;
-import io.pgbroker.enqueue.Inbox.Times;
-import io.pgbroker.fixture.TestCluster;
-import io.pgbroker.fixture.TestNode;
 
 import org.springframework.boot.logging.LoggingSystem;
 import org.springframework.boot.test.system.CapturedOutput;
@@ -112,19 +111,24 @@ class PayloadTests {
 	}
 
 	@Test
-	void addedAndRemovedFieldsAreToleratedEvenByAStrictApplication() {
+	void addedOrRemovedFieldsAreToleratedEvenByAStrictApplication() {
 		TestNode strict = this.cluster.node(Inbox.class)
 			.with("spring.jackson.deserialization.fail-on-unknown-properties=true",
 					"spring.jackson.deserialization.fail-on-missing-creator-properties=true")
 			.start();
-		assertThat(Inbox.deliver(strict, "invoice", Map.of("customerName", "old", "removed", true)))
+		assertThat(Inbox.deliver(strict, "invoice", Map.of("customerName", "old")))
 			.isEqualTo(new Invoice("old", 0, null));
+		assertThat(Inbox.deliver(strict, "invoice",
+				Map.of("customerName", "old", "number", 1, "total", 1, "removed", true)))
+			.isEqualTo(new Invoice("old", 1, BigDecimal.ONE));
 	}
 
 	@Test
 	@ExtendWith(OutputCaptureExtension.class)
 	void undecodablePayloadFailsAloneKeepsItsBytesAndIsNotLogged(CapturedOutput output) {
-		TestNode verbose = this.cluster.node(Inbox.class).with("logging.level.io.pgbroker=trace").start();
+		TestNode verbose = this.cluster.node(Inbox.class)
+			.with("logging.level.io.pgbroker=trace", "pgbroker.handlers.invoice.max-attempts=1")
+			.start();
 		try {
 			List<EnqueuedJob> jobs = verbose.jobs()
 				.enqueueAll(Stream.of(INVOICE, Map.of("number", "confidential"), INVOICE)

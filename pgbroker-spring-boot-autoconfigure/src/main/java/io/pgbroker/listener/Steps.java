@@ -1,0 +1,84 @@
+package io.pgbroker.listener;
+
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+import io.pgbroker.JobContext;
+import io.pgbroker.enqueue.CallerTransactions;
+import io.pgbroker.enqueue.JobEncoder;
+import io.pgbroker.enqueue.Names;
+import io.pgbroker.listener.CompletingTransaction.JobTakenException;
+import io.pgbroker.store.Run;
+import io.pgbroker.store.WorkflowStore;
+import org.jspecify.annotations.Nullable;
+
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.util.Assert;
+
+/**
+ * The steps of one run. A step is known by its name, and by how many steps of that name
+ * came before it in this call of the handler's method.
+ */
+final class Steps implements HandlerCall {
+
+	private final JobRun run;
+
+	private final CallerTransactions callers;
+
+	private final JobEncoder encoder;
+
+	private final Map<String, Integer> occurrences = new ConcurrentHashMap<>(0);
+
+	Steps(JobRun run, CallerTransactions callers, JobEncoder encoder) {
+		this.run = run;
+		this.callers = callers;
+		this.encoder = encoder;
+	}
+
+	/**
+	 * Advice that retries the method starts it from the top, as a new attempt does.
+	 */
+	@Override
+	public @Nullable Object around(Work method) throws Throwable {
+		this.occurrences.clear();
+		return method.run();
+	}
+
+	<T, E extends Exception> @Nullable T run(String givenName, Class<T> type, JobContext.Step<T, E> work) throws E {
+		String name = Names.check("A step's name", givenName);
+		Assert.state(!TransactionSynchronizationManager.isActualTransactionActive(), () -> "Step '" + name
+				+ "' is inside a transaction, which could roll back work that the step has "
+				+ "recorded as done. Remove @Transactional from the handler, and end it with completeInTransaction");
+		this.encoder.payloads().checkReadable(type);
+		int occurrence = this.occurrences.merge(name, 1, Integer::sum);
+		try {
+			return runOnce(name, occurrence, type, work);
+		}
+		catch (Throwable ex) {
+			// A handler that catches this and tries again is at the same step.
+			this.occurrences.replace(name, occurrence, occurrence - 1);
+			throw ex;
+		}
+	}
+
+	private <T, E extends Exception> @Nullable T runOnce(String name, int occurrence, Class<T> type,
+			JobContext.Step<T, E> work) throws E {
+		Run current = this.run.job().run();
+		String tenant = this.run.job().lane().tenant();
+		byte[] stored = this.callers
+			.readAs(tenant, (sql) -> new WorkflowStore(sql).step(current.id(), name, occurrence))
+			.orElse(null);
+		if (stored != null) {
+			return (stored.length > 0) ? this.encoder.payloads().decode(stored, type) : null;
+		}
+		T result = work.run();
+		byte[] bytes = (result != null) ? UnstorableResultException.encode(this.encoder, this.run, result, type)
+				: new byte[0];
+		if (!this.callers.recordAs(tenant,
+				(sql, hints) -> new WorkflowStore(sql).finishStep(current, name, occurrence, bytes))) {
+			throw new JobTakenException(this.run, false);
+		}
+		return result;
+	}
+
+}
