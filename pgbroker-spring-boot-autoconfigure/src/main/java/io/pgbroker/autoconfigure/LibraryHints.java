@@ -74,6 +74,10 @@ final class LibraryHints implements RuntimeHintsRegistrar {
 		// NodeSession sets a field of the driver's.
 		List.of(QueryExecutorImpl.class, QueryExecutorBase.class, PGStream.class)
 			.forEach((type) -> reflection.registerType(type, MemberCategory.ACCESS_DECLARED_FIELDS));
+		// The application's own Liquibase finds it by its name in the changelog.
+		reflection.registerType(TypeReference.of("io.pgbroker.schema.LiquibaseChange"),
+				(type) -> type.onReachableType(TypeReference.of("liquibase.change.custom.CustomChangeWrapper"))
+					.withMembers(MemberCategory.INVOKE_PUBLIC_CONSTRUCTORS, MemberCategory.INVOKE_PUBLIC_METHODS));
 		HIDDEN_TYPES
 			.forEach((name) -> reflection.registerType(TypeReference.of(name), MemberCategory.INVOKE_DECLARED_METHODS));
 		OPTIONAL_TYPES.forEach((name) -> reflection.registerTypeIfPresent(classLoader, name));

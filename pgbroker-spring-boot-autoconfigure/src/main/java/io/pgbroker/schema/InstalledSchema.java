@@ -7,25 +7,31 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Objects;
 
 import javax.sql.DataSource;
 
 /**
  * What is in the database.
  *
- * @param definitions of its tables, columns, keys, functions and policies, by name
+ * @param definitions of its tables, columns, keys, indexes, view, functions and policies,
+ * by name
  */
 record InstalledSchema(SchemaVersion version, Map<String, String> definitions) {
 
 	/**
-	 * Read it in one read-only transaction.
+	 * Read it in one read-only transaction, which waits for a migration that is under
+	 * way.
 	 */
 	static InstalledSchema read(DataSource dataSource, String schema) throws SQLException {
 		try (OwnTransaction transaction = new OwnTransaction(dataSource);
 				Statement statement = transaction.connection().createStatement()) {
 			statement.execute("""
-					SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY;
-					SET LOCAL search_path = pg_catalog""");
+					SET TRANSACTION ISOLATION LEVEL READ COMMITTED, READ ONLY;
+					SET LOCAL search_path = pg_catalog;
+					SET LOCAL idle_in_transaction_session_timeout = '1min';
+					SELECT pg_advisory_xact_lock_shared(hashtextextended('pgbroker migration %s', 0))"""
+				.formatted(schema));
 			Map<String, String> definitions = definitions(transaction.connection(), schema);
 			if (!definitions.containsKey("column schema_version.compatible_since")) {
 				return new InstalledSchema(SchemaVersion.NOT_INSTALLED, definitions);
@@ -54,7 +60,8 @@ record InstalledSchema(SchemaVersion version, Map<String, String> definitions) {
 			statement.setString(2, schema);
 			try (ResultSet rows = statement.executeQuery()) {
 				while (rows.next()) {
-					definitions.put(rows.getString(1), rows.getString(2));
+					// Null for something that the application has just dropped.
+					definitions.put(rows.getString(1), Objects.requireNonNullElse(rows.getString(2), ""));
 				}
 			}
 		}

@@ -1,6 +1,7 @@
 package io.pgbroker.schema;
 
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.Set;
 
 import javax.sql.DataSource;
@@ -9,8 +10,9 @@ import io.pgbroker.InvalidSetupException;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
 
-import org.springframework.core.NestedExceptionUtils;
+import org.springframework.dao.DataAccessException;
 import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.SingleConnectionDataSource;
 
 /**
  * Runs the migration script in one transaction, under an advisory lock. A node that is
@@ -33,16 +35,20 @@ final class Migration {
 	}
 
 	void run() throws SQLException {
-		try {
-			OwnTransaction.commit(this.dataSource, (jdbc) -> {
-				lock(jdbc, this.schema);
-				createSchema(jdbc);
-				return jdbc.update(MigrationScript.CURRENT.sql(this.schema, 0));
-			});
+		try (OwnTransaction transaction = new OwnTransaction(this.dataSource);
+				Statement statement = transaction.connection().createStatement()) {
+			JdbcTemplate jdbc = new JdbcTemplate(new SingleConnectionDataSource(transaction.connection(), true));
+			lock(jdbc, this.schema);
+			createSchema(jdbc);
+			// Not through JdbcTemplate, whose exceptions would quote the whole script.
+			statement.execute(MigrationScript.CURRENT.sql(this.schema, 0));
+			transaction.connection().commit();
 		}
-		catch (SQLException ex) {
-			ServerErrorMessage error = (NestedExceptionUtils.getMostSpecificCause(ex) instanceof PSQLException cause)
-					? cause.getServerErrorMessage() : null;
+		catch (DataAccessException ex) {
+			throw new SQLException(ex.getMostSpecificCause().getMessage(), ex);
+		}
+		catch (PSQLException ex) {
+			ServerErrorMessage error = ex.getServerErrorMessage();
 			if (error != null && error.getHint() != null && REFUSALS.contains(error.getSQLState())) {
 				throw new InvalidSetupException(
 						"pgbroker could not migrate schema '" + this.schema + "'. " + error.getMessage(),

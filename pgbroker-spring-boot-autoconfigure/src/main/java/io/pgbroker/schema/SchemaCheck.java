@@ -74,25 +74,33 @@ final class SchemaCheck {
 		}
 		List<String> differences = new ArrayList<>();
 		expected.forEach((what, definition) -> {
-			if (!found.containsKey(what)) {
+			// A newer schema may have replaced an index with a better one.
+			if (!found.containsKey(what) && !(newer && isPlainIndex(definition))) {
 				differences.add(what + " is missing");
 			}
 			else if (!newer && !definition.equals(found.get(what))) {
 				differences.add(what + " should be [" + definition + "] but is [" + found.get(what) + "]");
 			}
 		});
-		for (String what : found.keySet()) {
+		found.forEach((what, definition) -> {
 			// The schema may be shared, so other tables and functions are no concern.
 			Matcher part = PART_OF_TABLE.matcher(what);
-			if (!newer && !expected.containsKey(what) && part.matches()
+			if (!newer && !expected.containsKey(what) && !isPlainIndex(definition) && part.matches()
 					&& expected.containsKey("table " + part.group(1))) {
 				differences.add(what + " is not expected");
 			}
-		}
+		});
 		return differences;
 	}
 
-	static Map<String, String> expected() {
+	/**
+	 * Such an index refuses no row, so anyone may add one.
+	 */
+	private static boolean isPlainIndex(String definition) {
+		return definition.startsWith("plain ");
+	}
+
+	private static Map<String, String> expected() {
 		Map<String, String> expected = new LinkedHashMap<>();
 		SchemaFiles.read("expected.txt")
 			.lines()

@@ -3,11 +3,13 @@
 # The one change set installs or upgrades, whichever the database needs. It gets a new id whenever the
 # schema changes. With runOnChange instead, Liquibase would update its own table, which has no key, and
 # a publication of all tables forbids that.
+#
+# ExpectedSchemaTests writes the id, and this hash of the SQL that it stands for: 2e67a7227a12248615ffdc3452639f25
 databaseChangeLog:
   - logicalFilePath: io/pgbroker/schema/changelog.yaml
   - property: { name: pgbrokerSchema, value: pgbroker }
   - changeSet:
-      id: version-2-revision-1
+      id: version-2-revision-3
       author: pgbroker
       changes:
         - customChange: { class: io.pgbroker.schema.LiquibaseChange, schema: '${pgbrokerSchema}' }

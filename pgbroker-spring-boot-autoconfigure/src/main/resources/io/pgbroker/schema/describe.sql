@@ -18,17 +18,18 @@ WITH ours AS (
            concat_ws(' ', format_type(atttypid, atttypmod), CASE WHEN attnotnull THEN 'not null' END,
                      'default ' || pg_get_expr(adbin, adrelid))
     FROM ours JOIN pg_attribute ON attrelid = ours.oid LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
-    WHERE relkind IN ('r', 'p') AND NOT relispartition AND attnum > 0 AND NOT attisdropped
+    WHERE relkind IN ('r', 'p', 'v') AND NOT relispartition AND attnum > 0 AND NOT attisdropped
     UNION ALL
     SELECT 'constraint ' || relname || '.' || conname,
            regexp_replace(pg_get_constraintdef(c.oid), 'REFERENCES [^.(]+\.', 'REFERENCES ')
     FROM ours JOIN pg_constraint c ON conrelid = ours.oid
     WHERE contype <> 'n' AND NOT relispartition
     UNION ALL
-    -- A plain index refuses no row, so anyone may add one.
-    SELECT 'index ' || t.relname || '.' || i.relname, regexp_replace(pg_get_indexdef(indexrelid), '^.* USING ', 'unique ')
+    SELECT 'index ' || t.relname || '.' || i.relname,
+           concat_ws(' ', CASE WHEN indisunique THEN 'unique' ELSE 'plain' END,
+                     regexp_replace(pg_get_indexdef(indexrelid), '^.* USING ', ''), CASE WHEN NOT indisvalid THEN 'invalid' END)
     FROM ours t JOIN pg_index ON indrelid = t.oid JOIN ours i ON i.oid = indexrelid
-    WHERE indisunique AND NOT i.relispartition
+    WHERE NOT i.relispartition
       AND NOT EXISTS (SELECT FROM pg_constraint WHERE (conrelid, conindid) = (indrelid, indexrelid))
     UNION ALL
     SELECT 'policy ' || relname || '.' || polname,
@@ -36,7 +37,14 @@ WITH ours AS (
                              'check ' || pg_get_expr(polwithcheck, polrelid)), 'SELECT ' || relnamespace::regnamespace || '.', 'SELECT ')
     FROM ours JOIN pg_policy ON polrelid = ours.oid
     UNION ALL
-    SELECT 'view ' || relname, array_to_string(reloptions, ' ') FROM ours WHERE relkind = 'v' AND relname = 'jobs'
+    -- Each version of PostgreSQL prints a query with other aliases and qualifiers. All print the same constants,
+    -- operators and keywords.
+    SELECT 'view ' || relname, concat_ws(' ', array_to_string(reloptions, ' '), 'query', (
+               SELECT left(encode(sha256(convert_to(string_agg(token[1], ' ' ORDER BY place), 'UTF8')), 'hex'), 12)
+               FROM regexp_matches(pg_get_viewdef(oid), '''[^'']*''|[-+*/<>=~!|]+|\m(?:\d+|true|false|[A-Z]+)\M', 'g')
+                    WITH ORDINALITY AS found (token, place)
+               WHERE token[1] <> 'AS'))
+    FROM ours WHERE relkind = 'v' AND relname = 'jobs'
     UNION ALL
     SELECT 'function ' || proname || '(' || replace(oidvectortypes(proargtypes), qualifier, '') || ')',
            'body and settings ' || left(encode(sha256(convert_to(concat_ws(' ',

@@ -1,6 +1,7 @@
 package io.pgbroker.schema;
 
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -8,6 +9,8 @@ import java.util.List;
 import io.pgbroker.fixture.TestDatabase;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+
+import org.springframework.util.DigestUtils;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -41,13 +44,26 @@ class ExpectedSchemaTests {
 	 */
 	private static String propose(List<String> definitions, boolean changed) throws IOException {
 		SchemaVersion current = SchemaVersion.CURRENT;
-		String changelog = SchemaFiles.read("changelog.yaml")
-			.replaceFirst("id: .*",
-					"id: version-" + current.version() + "-revision-" + (current.revision() + (changed ? 1 : 0)));
+		String changelog = SchemaFiles.read("changelog.yaml");
+		String hash = hashOfSql();
+		int revision = current.revision() + ((changed || !changelog.contains(hash)) ? 1 : 0);
+		changelog = changelog.replaceFirst("stands for: .*", "stands for: " + hash)
+			.replaceFirst("id: .*", "id: version-" + current.version() + "-revision-" + revision);
 		Path folder = Files.createDirectories(Path.of("target", "schema"));
 		Files.write(folder.resolve("expected.txt"), definitions);
 		Files.writeString(folder.resolve("changelog.yaml"), changelog);
 		return changelog;
+	}
+
+	/**
+	 * It also covers what the check leaves out, such as grants.
+	 */
+	private static String hashOfSql() {
+		SchemaVersion current = SchemaVersion.CURRENT;
+		String sql = new MigrationScript(new SchemaVersion(current.version(), current.compatibleSince(), 0),
+				SchemaFiles::read)
+			.sql("pgbroker", 0);
+		return DigestUtils.md5DigestAsHex(sql.replaceAll("(?m)^ *--.*$|\\s", "").getBytes(StandardCharsets.UTF_8));
 	}
 
 }

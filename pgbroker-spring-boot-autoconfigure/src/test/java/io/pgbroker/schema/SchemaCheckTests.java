@@ -38,6 +38,9 @@ class SchemaCheckTests {
 					ALTER TABLE ready DROP CONSTRAINT ready_pkey      | constraint ready.ready_pkey is missing
 					ALTER TABLE job ADD UNIQUE (key)                  | constraint job.job_key_key is not expected
 					CREATE UNIQUE INDEX one_per_key ON job (key)      | index job.one_per_key is not expected
+					DROP INDEX recheck_due                            | index recheck.recheck_due is missing
+					ALTER VIEW jobs RENAME state TO status            | column jobs.state is missing
+					ALTER VIEW jobs RESET (security_barrier)          | view jobs should be
 					ALTER SEQUENCE job_id CACHE 20                    | sequence job_id should be
 					DROP FUNCTION retry                               | function retry(bigint, text, interval) is missing
 					ALTER FUNCTION claim RESET ALL                    | function claim(
@@ -48,6 +51,16 @@ class SchemaCheckTests {
 	void differenceIsNamed(String change, String difference) {
 		change(change);
 		assertRefused(MigrationMode.MIGRATE, difference, "Undo these changes");
+	}
+
+	@Test
+	void viewThatShowsEveryTenantsJobsIsNamed() {
+		String query = this.cluster.database()
+			.jdbc()
+			.queryForObject("SELECT pg_get_viewdef('pgbroker.jobs')", String.class);
+		change("CREATE OR REPLACE VIEW jobs WITH (security_barrier) AS "
+				+ query.replace("pgbroker.is_worker()", "true"));
+		assertRefused(MigrationMode.VALIDATE, "in 1 place(s)", "view jobs should be");
 	}
 
 	@Test
@@ -68,7 +81,7 @@ class SchemaCheckTests {
 
 	@Test
 	void newerSchemaThatIsDeclaredCompatibleIsUsedAsItIs() {
-		change("ALTER TABLE job ADD note text; ALTER FUNCTION claim SET work_mem = '8MB'");
+		change("ALTER TABLE job ADD note text; DROP INDEX recheck_due; ALTER FUNCTION claim SET work_mem = '8MB'");
 		declareVersion(VERSION + 1, VERSION);
 		DdlLog ddl = DdlLog.of(this.cluster.database());
 		TestNode node = this.cluster.worker();

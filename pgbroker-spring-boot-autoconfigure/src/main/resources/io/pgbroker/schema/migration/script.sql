@@ -44,7 +44,11 @@ BEGIN
             PERFORM set_config('lock_timeout', ceil(date_part('epoch', lock_wait) * 1000)::text, true);
             -- Row-level security binds the owner too, and would hide the rows that an upgrade has to change.
             PERFORM set_config('pgbroker_tenancy.identity', 'worker', true);
-            IF installed_owner <> current_user THEN
+            IF NOT pg_has_role(installed_owner, 'MEMBER') THEN
+                RAISE object_not_in_prerequisite_state
+                USING MESSAGE = format('Only %s, who owns the tables, can upgrade them.', installed_owner),
+                      HINT = 'Connect as that role. For a node, name it in pgbroker' || '.migration.username.';
+            ELSIF installed_owner <> current_user THEN
                 -- What is new must belong to the same role. Some functions run as their owner.
                 PERFORM set_config('role', installed_owner, true);
             END IF;
