@@ -4,6 +4,7 @@ import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 
 import io.pgbroker.JobState;
@@ -49,18 +50,30 @@ class OwnMigrationTests {
 
 	@Test
 	void flywayRunsTheScriptThatTheJarPrintsWithNoOtherJar(@TempDir Path folder) throws Exception {
-		Process print = new ProcessBuilder(Path.of(System.getProperty("java.home"), "bin", "java").toString(), "-cp",
-				Path.of(SchemaScript.class.getProtectionDomain().getCodeSource().getLocation().toURI()).toString(),
-				SchemaScript.class.getName(), "Jobs")
-			.redirectOutput(folder.resolve("V1__pgbroker.sql").toFile())
-			.start();
-		assertThat(print.waitFor()).isZero();
+		assertThat(print(folder.resolve("V1__pgbroker.sql"), "Jobs")).isZero();
+		assertThat(print(folder.resolve("V2__pgbroker.sql"), "Jobs", "1")).isZero();
+		assertThat(folder.resolve("V2__pgbroker.sql")).content().doesNotContain("-- job/tables.sql");
 		Flyway.configure()
 			.dataSource(this.cluster.database().dataSource())
 			.locations("filesystem:" + folder)
 			.load()
 			.migrate();
 		assertWorks("jobs");
+	}
+
+	@ParameterizedTest
+	@ValueSource(strings = { "one", "99" })
+	void unknownVersionToUpgradeFromPrintsNoScript(String version, @TempDir Path folder) throws Exception {
+		assertThat(print(folder.resolve("script.sql"), "pgbroker", version)).isEqualTo(2);
+		assertThat(folder.resolve("script.sql")).isEmptyFile();
+	}
+
+	private static int print(Path output, String... arguments) throws Exception {
+		Path classes = Path.of(SchemaScript.class.getProtectionDomain().getCodeSource().getLocation().toURI());
+		ProcessBuilder java = new ProcessBuilder(Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+				"-cp", classes.toString(), SchemaScript.class.getName());
+		java.command().addAll(List.of(arguments));
+		return java.redirectOutput(output.toFile()).start().waitFor();
 	}
 
 	private void assertWorks(String schema) {
