@@ -1,6 +1,9 @@
 package io.pgbroker.listener;
 
+import java.nio.charset.StandardCharsets;
+import java.util.HashMap;
 import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 
 import io.pgbroker.JobContext;
@@ -17,7 +20,7 @@ import org.springframework.util.Assert;
 
 /**
  * The steps of one run. A step is known by its name, and by how many steps of that name
- * came before it in this call of the handler's method.
+ * came before it in this call of the handler's method, or in the step that it is inside.
  */
 final class Steps implements HandlerCall {
 
@@ -28,6 +31,11 @@ final class Steps implements HandlerCall {
 	private final JobEncoder encoder;
 
 	private final Map<String, Integer> occurrences = new ConcurrentHashMap<>(0);
+
+	/**
+	 * The step whose work each thread is doing.
+	 */
+	private final Map<Thread, Enclosing> enclosing = new ConcurrentHashMap<>(0);
 
 	Steps(JobRun run, CallerTransactions callers, JobEncoder encoder) {
 		this.run = run;
@@ -50,14 +58,22 @@ final class Steps implements HandlerCall {
 				+ "' is inside a transaction, which could roll back work that the step has "
 				+ "recorded as done. Remove @Transactional from the handler, and end it with completeInTransaction");
 		this.encoder.payloads().checkReadable(type);
-		int occurrence = this.occurrences.merge(name, 1, Integer::sum);
+		Thread thread = Thread.currentThread();
+		Enclosing outer = this.enclosing.get(thread);
+		Map<String, Integer> counted = (outer != null) ? outer.occurrences() : this.occurrences;
+		String storedName = (outer != null) ? outer.qualify(name) : name;
+		int occurrence = counted.merge(name, 1, Integer::sum);
+		this.enclosing.put(thread, new Enclosing(storedName, occurrence, new HashMap<>(0)));
 		try {
-			return runOnce(name, occurrence, type, work);
+			return runOnce(storedName, occurrence, type, work);
 		}
 		catch (Throwable ex) {
 			// A handler that catches this and tries again is at the same step.
-			this.occurrences.replace(name, occurrence, occurrence - 1);
+			counted.replace(name, occurrence, occurrence - 1);
 			throw ex;
+		}
+		finally {
+			this.enclosing.compute(thread, (key, finished) -> outer);
 		}
 	}
 
@@ -79,6 +95,22 @@ final class Steps implements HandlerCall {
 			throw new JobTakenException(this.run, false);
 		}
 		return result;
+	}
+
+	/**
+	 * A step counts the steps inside it by itself. A later attempt skips them with it, so
+	 * a shared count would take the next step of their name for one that is finished.
+	 */
+	private record Enclosing(String name, int occurrence, Map<String, Integer> occurrences) {
+
+		/**
+		 * With a digest, so that the name fits the index at any depth.
+		 */
+		String qualify(String inner) {
+			return inner + " in "
+					+ UUID.nameUUIDFromBytes((this.occurrence + " " + this.name).getBytes(StandardCharsets.UTF_8));
+		}
+
 	}
 
 }

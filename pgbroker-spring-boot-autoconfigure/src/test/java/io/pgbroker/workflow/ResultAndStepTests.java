@@ -127,6 +127,22 @@ class ResultAndStepTests {
 	}
 
 	@Test
+	void stepInsideAnotherIsNotTakenForOneThatWasSkippedWithItsOwn() {
+		List<String> mailed = new CopyOnWriteArrayList<>();
+		TestNode node = start().script((job) -> {
+			for (String customer : List.of("a", "b", "c")) {
+				job.step("customer", () -> {
+					job.step("mail", () -> mailed.add(customer));
+					assertThat(customer.equals("b") && job.attempt() == 1).isFalse();
+				});
+			}
+			job.step("mail", () -> mailed.add("summary"));
+		});
+		node.awaitState(node.enqueue("plain"), JobState.SUCCEEDED);
+		assertThat(mailed).containsExactly("a", "b", "c", "summary");
+	}
+
+	@Test
 	void stepThatTheHandlerTriesAgainIsTheSameStep() {
 		AtomicInteger charges = new AtomicInteger();
 		TestNode node = start().script((job) -> {
