@@ -1,5 +1,6 @@
 package io.pgbroker.payload;
 
+import java.io.Serializable;
 import java.lang.reflect.Modifier;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -44,9 +45,17 @@ final class DeclaredTypeCheck {
 	 * Whether a value of the declared type can be of a class that would not arrive.
 	 */
 	static boolean isNeededFor(JavaType declared) {
-		Class<?> held = Mappings.innermost(declared).getRawClass();
-		return held == Object.class
+		JavaType content = Mappings.innermost(declared);
+		Class<?> held = content.getRawClass();
+		return isUntyped(content)
 				|| !(Modifier.isFinal(held.getModifiers()) || held.isEnum() || Mappings.isOfJdk(held));
+	}
+
+	/**
+	 * Jackson reads a {@code Serializable} as it does an {@code Object}.
+	 */
+	private static boolean isUntyped(JavaType declared) {
+		return declared.isJavaLangObject() || declared.hasRawClass(Serializable.class);
 	}
 
 	/**
@@ -54,7 +63,7 @@ final class DeclaredTypeCheck {
 	 * {@code Object} is a JSON document, and may be made of anything.
 	 */
 	void checkRoot(JavaType declared, Object value) {
-		if (!declared.hasRawClass(value.getClass()) && !Mappings.innermost(declared).isJavaLangObject()) {
+		if (!declared.hasRawClass(value.getClass()) && !isUntyped(Mappings.innermost(declared))) {
 			check(declared, value, "");
 		}
 	}
@@ -64,10 +73,10 @@ final class DeclaredTypeCheck {
 	 * @param place where it is, for the error
 	 */
 	void check(JavaType declared, @Nullable Object value, String place) {
-		if (value == null || (declared.isJavaLangObject() && JSON_SCALARS.contains(value.getClass()))) {
+		if (value == null || (isUntyped(declared) && JSON_SCALARS.contains(value.getClass()))) {
 			return;
 		}
-		JavaType content = declared.isJavaLangObject() ? declared : declared.getContentType();
+		JavaType content = isUntyped(declared) ? declared : declared.getContentType();
 		Collection<?> elements = (content != null) ? elements(declared, value) : null;
 		if (content != null && elements != null) {
 			elements.forEach((element) -> check(content, element, place));
@@ -75,17 +84,18 @@ final class DeclaredTypeCheck {
 		else if (!declared.hasRawClass(value.getClass()) && !arrives(declared, value)) {
 			throw new IllegalArgumentException("A " + value.getClass().getName() + place + " would not arrive as one, "
 					+ "since it is declared as " + declared.getRawClass().getName() + ". "
-					+ (declared.isJavaLangObject()
-							? "An Object can hold only text, numbers, booleans, lists and maps: declare its class, or convert it."
+					+ (isUntyped(declared)
+							? "That can hold only text, numbers, booleans, lists, and maps whose keys are text: declare its class, or convert it."
 							: "Declare its own class, or make both part of one sealed family."));
 		}
 	}
 
 	private static @Nullable Collection<?> elements(JavaType declared, Object value) {
 		if (value instanceof Map<?, ?> map) {
-			return map.values();
+			boolean keysChange = isUntyped(declared) && !map.keySet().stream().allMatch(String.class::isInstance);
+			return keysChange ? null : map.values();
 		}
-		if (declared.isJavaLangObject()) {
+		if (isUntyped(declared)) {
 			return (value instanceof List<?> list) ? list : null;
 		}
 		if (value instanceof Optional<?> optional) {
@@ -113,7 +123,7 @@ final class DeclaredTypeCheck {
 			return bean.handledType() == actual;
 		}
 		// Any other way to read it is the application's own, and may pick the class.
-		return !(deserializer instanceof AbstractDeserializer || declared.isJavaLangObject());
+		return !(deserializer instanceof AbstractDeserializer || isUntyped(declared));
 	}
 
 	static boolean isBuiltByConstructor(BeanDeserializer bean) {

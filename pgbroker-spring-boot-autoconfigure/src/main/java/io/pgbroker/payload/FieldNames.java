@@ -68,7 +68,7 @@ final class FieldNames {
 			.collect(Collectors.toSet());
 		Set<String> ignored = ignoredNames(read);
 		Predicate<BeanPropertyDefinition> isStored = (property) -> stored.contains(property.getName())
-				&& !ignored.contains(property.getName());
+				&& !ignored.contains(property.getName()) && !isSetUnderAnotherName(property, read);
 		for (List<BeanPropertyDefinition> twins : byDatum(read)) {
 			BeanPropertyDefinition property = twins.stream().filter(isStored).findFirst().orElse(twins.get(0));
 			NameTransformer unwrapping = unwrapping(property);
@@ -90,6 +90,19 @@ final class FieldNames {
 			.map(prefix::transform)
 			.filter((name) -> !this.exact.containsKey(name) && !this.loose.containsKey(letters(name)))
 			.forEach((name) -> add(name, new Name(name, NO_FIELD)));
+	}
+
+	/**
+	 * Whether a private field is the one behind another property, as {@code isActive} is
+	 * behind {@code setActive}. Stored JSON that has only that property lacks nothing.
+	 */
+	private static boolean isSetUnderAnotherName(BeanPropertyDefinition property, BeanDescription read) {
+		return property.hasField() && !property.getField().isPublic() && !property.hasGetter() && !property.hasSetter()
+				&& !property.hasConstructorParameter() && !property.isExplicitlyIncluded()
+				&& read.findProperties()
+					.stream()
+					.anyMatch((other) -> !other.hasField() && other.couldDeserialize()
+							&& other.getRawPrimaryType() == property.getRawPrimaryType());
 	}
 
 	/**
@@ -136,7 +149,8 @@ final class FieldNames {
 		JsonIgnoreProperties.Value listed = this.config.getDefaultPropertyIgnorals(read.getBeanClass(),
 				read.getClassInfo());
 		if (listed != null) {
-			ignored.addAll(listed.getIgnored());
+			// With both allowed, a listed field is stored and read like any other.
+			ignored.addAll((listed.getAllowGetters() && listed.getAllowSetters()) ? Set.of() : listed.getIgnored());
 		}
 		return ignored;
 	}

@@ -62,15 +62,16 @@ final class LossCheck extends ValueSerializerModifier {
 
 	private static void refuseUnwritten(SerializationConfig config, BeanDescription bean) {
 		AnnotatedClass type = bean.getClassInfo();
-		boolean seesFields = PayloadIntrospector.stateOf(type.getRawType()).allMatch(PayloadIntrospector::isReachable);
+		boolean seesFields = PayloadIntrospector.seesFieldsOf(type);
 		Set<String> written = bean.findProperties()
 			.stream()
 			.filter(BeanPropertyDefinition::couldSerialize)
 			.map(BeanPropertyDefinition::getInternalName)
 			.collect(Collectors.toSet());
+		Set<String> ignored = Mappings.listedAsIgnored(config, type);
 		for (AnnotatedField field : type.fields()) {
 			boolean isState = !field.isTransient() && PayloadIntrospector.isReachable(field.getAnnotated())
-					&& !written.contains(field.getName())
+					&& !written.contains(field.getName()) && !ignored.contains(field.getName())
 					&& !config.getAnnotationIntrospector().hasIgnoreMarker(config, field);
 			if (isState && isWriteOnly(type, field)) {
 				throw refusal(field, "is WRITE_ONLY", "Remove that");

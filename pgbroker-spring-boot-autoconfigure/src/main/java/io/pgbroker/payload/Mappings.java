@@ -7,6 +7,7 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 
 import com.fasterxml.jackson.annotation.JacksonInject;
+import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import tools.jackson.core.JsonGenerator;
 import tools.jackson.core.JsonParser;
@@ -17,7 +18,9 @@ import tools.jackson.databind.SerializationContext;
 import tools.jackson.databind.ValueDeserializer;
 import tools.jackson.databind.ValueSerializer;
 import tools.jackson.databind.annotation.JsonDeserialize;
+import tools.jackson.databind.cfg.MapperConfig;
 import tools.jackson.databind.introspect.Annotated;
+import tools.jackson.databind.introspect.AnnotatedClass;
 import tools.jackson.databind.introspect.ClassIntrospector;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.ser.bean.BeanSerializerBase;
@@ -85,6 +88,14 @@ final class Mappings {
 	static boolean hasOwnMapping(Annotated member) {
 		return member.hasAnnotation(JsonTypeInfo.class) || member.hasAnnotation(JacksonInject.class)
 				|| member.hasAnnotation(JsonDeserialize.class);
+	}
+
+	/**
+	 * Return the names in a class's {@code @JsonIgnoreProperties} that are not written.
+	 */
+	static Set<String> listedAsIgnored(MapperConfig<?> config, AnnotatedClass type) {
+		JsonIgnoreProperties.Value listed = config.getDefaultPropertyIgnorals(type.getRawType(), type);
+		return (listed != null) ? listed.findIgnoredForSerialization() : Set.of();
 	}
 
 	/**

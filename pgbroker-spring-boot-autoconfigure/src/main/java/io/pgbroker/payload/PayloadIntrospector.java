@@ -7,6 +7,8 @@ import java.util.Objects;
 import java.util.stream.Stream;
 
 import com.fasterxml.jackson.annotation.JsonAutoDetect;
+import com.fasterxml.jackson.annotation.JsonFormat;
+import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
@@ -22,9 +24,6 @@ import tools.jackson.databind.introspect.AnnotatedMethod;
 import tools.jackson.databind.introspect.NopAnnotationIntrospector;
 import tools.jackson.databind.introspect.VisibilityChecker;
 import tools.jackson.databind.json.JsonMapper;
-
-import org.springframework.beans.factory.annotation.Value;
-import org.springframework.boot.actuate.endpoint.Access;
 
 /**
  * Goes before the application's annotations, so that all of a value's state is written:
@@ -45,14 +44,23 @@ class PayloadIntrospector extends NopAnnotationIntrospector {
 	@Override
 	public VisibilityChecker findAutoDetectVisibility(MapperConfig<?> config, AnnotatedClass type,
 			VisibilityChecker checker) {
-		return stateOf(type.getRawType()).allMatch(PayloadIntrospector::isReachable)
-				? checker.withFieldVisibility(JsonAutoDetect.Visibility.ANY) : checker;
+		return seesFieldsOf(type) ? checker.withFieldVisibility(JsonAutoDetect.Visibility.ANY) : checker;
+	}
+
+	/**
+	 * Whether fields without a getter are written. In a class that is written as an
+	 * array, one more field would shift the values that are already stored.
+	 */
+	static boolean seesFieldsOf(AnnotatedClass type) {
+		JsonFormat format = type.getAnnotation(JsonFormat.class);
+		return (format == null || format.shape() != JsonFormat.Shape.ARRAY)
+				&& stateOf(type.getRawType()).allMatch(PayloadIntrospector::isReachable);
 	}
 
 	/**
 	 * Return the fields that make up an instance.
 	 */
-	static Stream<Field> stateOf(Class<?> type) {
+	private static Stream<Field> stateOf(Class<?> type) {
 		return Stream.<Class<?>>iterate(type, Objects::nonNull, Class::getSuperclass)
 			.flatMap((declaring) -> Arrays.stream(declaring.getDeclaredFields()))
 			.filter((field) -> !field.isSynthetic() && !Modifier.isStatic(field.getModifiers())
@@ -123,6 +131,16 @@ class PayloadIntrospector extends NopAnnotationIntrospector {
 			JsonProperty property = annotated.getAnnotation(JsonProperty.class);
 			return (property != null && property.access() == JsonProperty.Access.READ_ONLY)
 					? JsonProperty.Access.READ_WRITE : null;
+		}
+
+		/**
+		 * {@code allowGetters} is another way to say read-only.
+		 */
+		@Override
+		public JsonIgnoreProperties.Value findPropertyIgnoralByName(MapperConfig<?> config, Annotated annotated) {
+			JsonIgnoreProperties listed = annotated.getAnnotation(JsonIgnoreProperties.class);
+			JsonIgnoreProperties.Value unchanged = JsonIgnoreProperties.Value.empty();
+			return (listed != null && listed.allowGetters()) ? unchanged.withAllowSetters() : unchanged;
 		}
 
 	}

@@ -3,8 +3,10 @@ package io.pgbroker.payload;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.List;
+import java.util.Set;
 
 import com.fasterxml.jackson.annotation.JsonAutoDetect;
+import com.fasterxml.jackson.annotation.JsonIncludeProperties;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.BeanDescription;
 import tools.jackson.databind.SerializationConfig;
@@ -35,13 +37,21 @@ final class PrivateFieldCheck extends ValueSerializerModifier {
 			List<BeanPropertyWriter> properties) {
 		List<BeanPropertyDefinition> published = this.application.asWritten(bean.getType()).findProperties();
 		boolean choseItsFields = bean.getClassAnnotations().has(JsonAutoDetect.class);
+		Set<String> ignored = Mappings.listedAsIgnored(config, bean.getClassInfo());
+		JsonIncludeProperties included = bean.getClassAnnotations().get(JsonIncludeProperties.class);
+		boolean publishesAMap = bean.get().findAnyGetter() != null;
 		properties.removeIf((property) -> {
 			if (!(property.getMember() instanceof AnnotatedField field)
 					|| published.stream().anyMatch((other) -> other.getName().equals(property.getName()))) {
 				return false;
 			}
 			Method accessor = ReflectionUtils.findMethod(bean.getBeanClass(), field.getName());
-			if (choseItsFields || published.stream().anyMatch((other) -> isGetterOf(other, field, accessor))) {
+			if (ignored.contains(property.getName())
+					|| (included != null && !List.of(included.value()).contains(property.getName()))) {
+				return true;
+			}
+			if (choseItsFields || (publishesAMap && field.getType().isMapLikeType())
+					|| published.stream().anyMatch((other) -> isGetterOf(other, field, accessor))) {
 				return true;
 			}
 			Assert.isTrue(accessor != null && !Modifier.isPrivate(accessor.getModifiers()), () -> "The field "

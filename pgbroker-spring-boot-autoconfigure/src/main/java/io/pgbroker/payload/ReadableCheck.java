@@ -64,8 +64,11 @@ record ReadableCheck(Mappings mappings, SealedFamilies families) {
 		else if (type.isEnumImplType()) {
 			checkConstants(type, place);
 		}
-		else if (deserializer instanceof ContainerDeserializerBase
-				|| deserializer instanceof ReferenceTypeDeserializer) {
+		else if (deserializer instanceof ContainerDeserializerBase<?> container) {
+			// Not the type's own content, which a Map.Entry does not have.
+			check(container.getContentType(), place, seen);
+		}
+		else if (deserializer instanceof ReferenceTypeDeserializer) {
 			check(type.getContentType(), place, seen);
 		}
 	}

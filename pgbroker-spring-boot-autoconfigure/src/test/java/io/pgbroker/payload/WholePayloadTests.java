@@ -2,6 +2,7 @@ package io.pgbroker.payload;
 
 import java.math.BigDecimal;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Date;
 import java.util.List;
@@ -71,7 +72,8 @@ class WholePayloadTests {
 				argumentSet("member of a sealed family", "card", card),
 				argumentSet("list of a sealed family", "payments", List.of(card, new Gift())),
 				argumentSet("sealed class", "fee", new Fee()), argumentSet("its subclass", "fee", new LateFee()),
-				argumentSet("empty values", "mail", new Mail("", List.of(), 7L, new Date(1_234_567_890_123L))),
+				argumentSet("empty values", "mail",
+						new Mail("", List.of(), 7L, Date.from(Instant.ofEpochMilli(1_234_567_890_123L)))),
 				argumentSet("untyped numbers", "map",
 						Map.of("exact", new BigDecimal("1.123456789012345678"), "scale", new BigDecimal("10.50"),
 								"double", 0.1, "list", List.of(new BigDecimal("1E+400"), 1, ""))),
