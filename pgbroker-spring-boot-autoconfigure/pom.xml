@@ -265,7 +265,7 @@
 				<configuration>
 					<archive>
 						<manifest>
-							<mainClass>io.pgbroker.schema.SchemaScript</mainClass>
+							<mainClass>io.pgbroker.internal.schema.SchemaScript</mainClass>
 						</manifest>
 					</archive>
 				</configuration>

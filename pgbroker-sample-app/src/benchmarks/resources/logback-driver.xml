@@ -10,7 +10,7 @@
 	<logger name="kafka" level="error"/>
 	<logger name="org.apache.kafka" level="error"/>
 	<!-- The jobs behind the dashboard's pages have no handlers, on purpose. -->
-	<logger name="io.pgbroker.maintenance.Housekeeper" level="error"/>
+	<logger name="io.pgbroker.internal.maintenance.Housekeeper" level="error"/>
 	<root level="warn">
 		<appender-ref ref="console"/>
 	</root>

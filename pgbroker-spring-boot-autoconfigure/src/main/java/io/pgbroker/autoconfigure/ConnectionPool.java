@@ -15,10 +15,11 @@ import com.zaxxer.hikari.HikariConfigMXBean;
 import com.zaxxer.hikari.HikariDataSource;
 import com.zaxxer.hikari.util.Credentials;
 import io.pgbroker.InvalidSetupException;
-import io.pgbroker.schema.SchemaInstaller.Owner;
-import io.pgbroker.store.DedicatedConnections;
+import io.pgbroker.internal.jdbc.DedicatedConnections;
+import io.pgbroker.internal.jdbc.PgDriver;
+import io.pgbroker.internal.schema.SchemaInstaller.Owner;
 import org.jspecify.annotations.Nullable;
-import org.postgresql.core.BaseConnection;
+import org.postgresql.PGConnection;
 
 import org.springframework.boot.jdbc.DataSourceUnwrapper;
 import org.springframework.jdbc.datasource.AbstractDataSource;
@@ -115,9 +116,8 @@ final class ConnectionPool {
 			return Optional.of(asPool(this.hikari.pool().getJdbcUrl()));
 		}
 		try (Connection connection = this.dataSource.getConnection()) {
-			return connection.isWrapperFor(BaseConnection.class)
-					? Optional.of(asPool(connection.unwrap(BaseConnection.class).getMetaData().getURL()))
-					: Optional.empty();
+			return connection.isWrapperFor(PGConnection.class)
+					? Optional.of(asPool(PgDriver.physical(connection).getMetaData().getURL())) : Optional.empty();
 		}
 		catch (SQLException ex) {
 			throw new InvalidSetupException("pgbroker could not connect: " + ex.getMessage(),

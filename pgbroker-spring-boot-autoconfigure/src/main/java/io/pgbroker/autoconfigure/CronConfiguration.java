@@ -1,19 +1,17 @@
 package io.pgbroker.autoconfigure;
 
 import io.pgbroker.JobSchedules;
-import io.pgbroker.cluster.Meters;
-import io.pgbroker.cluster.Node;
-import io.pgbroker.cluster.WakeUps;
-import io.pgbroker.cron.DeclaredSchedules;
-import io.pgbroker.cron.DefaultJobSchedules;
-import io.pgbroker.cron.Materialiser;
-import io.pgbroker.cron.ScheduleEncoder;
-import io.pgbroker.enqueue.CallerTransactions;
-import io.pgbroker.enqueue.JobEncoder;
-import io.pgbroker.listener.EndpointScanner;
-import io.pgbroker.store.Database;
-import io.pgbroker.store.FiringStore;
-import io.pgbroker.store.ScheduleStore;
+import io.pgbroker.internal.cluster.Meters;
+import io.pgbroker.internal.cluster.Node;
+import io.pgbroker.internal.cluster.WakeUps;
+import io.pgbroker.internal.cron.DeclaredSchedules;
+import io.pgbroker.internal.cron.DefaultJobSchedules;
+import io.pgbroker.internal.cron.Materialiser;
+import io.pgbroker.internal.cron.ScheduleEncoder;
+import io.pgbroker.internal.enqueue.JobEncoder;
+import io.pgbroker.internal.handler.EndpointScanner;
+import io.pgbroker.internal.jdbc.Database;
+import io.pgbroker.internal.transaction.CallerTransactions;
 
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.context.annotation.Bean;
@@ -41,15 +39,15 @@ final class CronConfiguration {
 	@Conditional(Switch.Worker.class)
 	DeclaredSchedules pgBrokerDeclaredSchedules(EndpointScanner scanner, ScheduleEncoder encoder, Database database,
 			Node node, PgBrokerProperties properties) {
-		return new DeclaredSchedules(scanner, properties.schedules(), encoder, new ScheduleStore(database), node);
+		return new DeclaredSchedules(scanner, properties.schedules(), encoder, database, node);
 	}
 
 	@Bean
 	@Conditional(Switch.Worker.class)
 	Materialiser pgBrokerMaterialiser(Database database, DeclaredSchedules declared, WakeUps wakeUps, Meters meters,
 			PgBrokerProperties properties) {
-		return new Materialiser(new FiringStore(WorkerConfiguration.background(database, properties)), declared,
-				wakeUps, meters, properties.cron().misfireThreshold(), properties.worker().pollInterval());
+		return new Materialiser(WorkerConfiguration.background(database, properties), declared, wakeUps, meters,
+				properties.cron().misfireThreshold(), properties.worker().pollInterval());
 	}
 
 }

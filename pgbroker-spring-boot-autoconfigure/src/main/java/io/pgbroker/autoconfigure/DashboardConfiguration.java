@@ -4,12 +4,12 @@ import io.pgbroker.InvalidSetupException;
 import io.pgbroker.JobAdmin;
 import io.pgbroker.JobSchedules;
 import io.pgbroker.OutboxAdmin;
-import io.pgbroker.admin.Commands;
-import io.pgbroker.dashboard.Dashboard;
-import io.pgbroker.dashboard.Guard;
-import io.pgbroker.dashboard.Pages;
-import io.pgbroker.dashboard.Permission;
-import io.pgbroker.enqueue.Tenants;
+import io.pgbroker.internal.admin.Commands;
+import io.pgbroker.internal.dashboard.Dashboard;
+import io.pgbroker.internal.dashboard.Guard;
+import io.pgbroker.internal.dashboard.Pages;
+import io.pgbroker.internal.dashboard.Permission;
+import io.pgbroker.internal.tenancy.Tenants;
 
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;

@@ -10,11 +10,8 @@ import io.pgbroker.JobError;
 import io.pgbroker.JobNode;
 import io.pgbroker.JobPayload;
 import io.pgbroker.JobQuery;
-import io.pgbroker.store.RunError;
+import io.pgbroker.internal.job.RunError;
 import org.jspecify.annotations.Nullable;
-import org.postgresql.core.PGStream;
-import org.postgresql.core.QueryExecutorBase;
-import org.postgresql.core.v3.QueryExecutorImpl;
 
 import org.springframework.aot.hint.BindingReflectionHintsRegistrar;
 import org.springframework.aot.hint.MemberCategory;
@@ -37,14 +34,14 @@ final class LibraryHints implements RuntimeHintsRegistrar {
 	/**
 	 * Their records and enums are what the dashboard and the endpoint show.
 	 */
-	private static final List<String> SHOWN_PACKAGES = List.of("io/pgbroker", "io/pgbroker/admin",
-			"io/pgbroker/dashboard");
+	private static final List<String> SHOWN_PACKAGES = List.of("io/pgbroker", "io/pgbroker/internal/admin",
+			"io/pgbroker/internal/dashboard");
 
 	/**
 	 * Those that are not visible from here: the handler of SQL jobs, and Jackson mix-ins.
 	 */
-	static final List<String> HIDDEN_TYPES = List.of("io.pgbroker.listener.SqlRoutine",
-			"io.pgbroker.actuate.Redaction$AsText", "io.pgbroker.actuate.Redaction$WithoutData");
+	static final List<String> HIDDEN_TYPES = List.of("io.pgbroker.internal.handler.SqlRoutine",
+			"io.pgbroker.internal.actuate.Redaction$AsText", "io.pgbroker.internal.actuate.Redaction$WithoutData");
 
 	/**
 	 * Those whose presence switches something on.
@@ -73,13 +70,6 @@ final class LibraryHints implements RuntimeHintsRegistrar {
 					MemberCategory.INVOKE_DECLARED_METHODS, MemberCategory.INVOKE_PUBLIC_METHODS,
 					MemberCategory.ACCESS_DECLARED_FIELDS);
 		}
-		// NodeSession sets a field of the driver's.
-		List.of(QueryExecutorImpl.class, QueryExecutorBase.class, PGStream.class)
-			.forEach((type) -> reflection.registerType(type, MemberCategory.ACCESS_DECLARED_FIELDS));
-		// The application's own Liquibase finds it by its name in the changelog.
-		reflection.registerType(TypeReference.of("io.pgbroker.schema.LiquibaseChange"),
-				(type) -> type.onReachableType(TypeReference.of("liquibase.change.custom.CustomChangeWrapper"))
-					.withMembers(MemberCategory.INVOKE_PUBLIC_CONSTRUCTORS, MemberCategory.INVOKE_PUBLIC_METHODS));
 		HIDDEN_TYPES
 			.forEach((name) -> reflection.registerType(TypeReference.of(name), MemberCategory.INVOKE_DECLARED_METHODS));
 		OPTIONAL_TYPES.forEach((name) -> reflection.registerTypeIfPresent(classLoader, name));

@@ -6,21 +6,19 @@ import io.pgbroker.InvalidSetupException;
 import io.pgbroker.OutboxAdmin;
 import io.pgbroker.OutboxTemplate;
 import io.pgbroker.PayloadCodec;
-import io.pgbroker.cluster.Meters;
-import io.pgbroker.cluster.Node;
-import io.pgbroker.cluster.WakeUps;
-import io.pgbroker.enqueue.CallerTransactions;
-import io.pgbroker.enqueue.Tenants;
-import io.pgbroker.enqueue.Traces;
-import io.pgbroker.listener.Durations;
-import io.pgbroker.outbox.DefaultOutboxAdmin;
-import io.pgbroker.outbox.DefaultOutboxTemplate;
-import io.pgbroker.outbox.KafkaClients;
-import io.pgbroker.outbox.Relay;
-import io.pgbroker.payload.Payloads;
-import io.pgbroker.store.Database;
-import io.pgbroker.store.OutboxStore;
-import io.pgbroker.store.RelayStore;
+import io.pgbroker.internal.cluster.Meters;
+import io.pgbroker.internal.cluster.Node;
+import io.pgbroker.internal.cluster.WakeUps;
+import io.pgbroker.internal.enqueue.Traces;
+import io.pgbroker.internal.jdbc.Database;
+import io.pgbroker.internal.outbox.DefaultOutboxAdmin;
+import io.pgbroker.internal.outbox.DefaultOutboxTemplate;
+import io.pgbroker.internal.outbox.KafkaClients;
+import io.pgbroker.internal.outbox.Relay;
+import io.pgbroker.internal.payload.Payloads;
+import io.pgbroker.internal.support.Durations;
+import io.pgbroker.internal.tenancy.Tenants;
+import io.pgbroker.internal.transaction.CallerTransactions;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
@@ -49,7 +47,7 @@ final class OutboxConfiguration {
 	@Bean
 	@ConditionalOnMissingBean
 	OutboxAdmin outboxAdmin(Database database, Tenants tenants, WakeUps wakeUps) {
-		return new DefaultOutboxAdmin(new OutboxStore(database), tenants, wakeUps);
+		return new DefaultOutboxAdmin(database, tenants, wakeUps);
 	}
 
 	@Bean
@@ -71,7 +69,7 @@ final class OutboxConfiguration {
 							+ "', which is under Kafka's transaction.timeout.ms.",
 					"Set it to " + Durations.print(clients.transactionTimeout()) + " or more.");
 		}
-		return new Relay(new RelayStore(WorkerConfiguration.background(database, properties)), node, wakeUps, clients,
+		return new Relay(WorkerConfiguration.background(database, properties), node, wakeUps, clients,
 				new Relay.Settings(outbox.markerTopic(), outbox.grace(), properties.worker().pollInterval()), meters);
 	}
 

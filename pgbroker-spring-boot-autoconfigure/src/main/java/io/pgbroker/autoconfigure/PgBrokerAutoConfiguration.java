@@ -7,24 +7,22 @@ import io.pgbroker.JobTemplate;
 import io.pgbroker.OutboxAdmin;
 import io.pgbroker.PayloadCodec;
 import io.pgbroker.TenantResolver;
-import io.pgbroker.admin.Commands;
-import io.pgbroker.admin.DefaultJobAdmin;
-import io.pgbroker.cluster.Activity;
-import io.pgbroker.cluster.Meters;
-import io.pgbroker.cluster.WakeUps;
-import io.pgbroker.enqueue.CallerConnections;
-import io.pgbroker.enqueue.CallerTransactions;
-import io.pgbroker.enqueue.DefaultJobGroups;
-import io.pgbroker.enqueue.DefaultJobTemplate;
-import io.pgbroker.enqueue.JobEncoder;
-import io.pgbroker.enqueue.TenancySettings;
-import io.pgbroker.enqueue.Tenants;
-import io.pgbroker.enqueue.Traces;
-import io.pgbroker.listener.JobInvoker;
-import io.pgbroker.payload.JacksonPayloadCodec;
-import io.pgbroker.payload.Payloads;
-import io.pgbroker.store.CensusStore;
-import io.pgbroker.store.Database;
+import io.pgbroker.internal.admin.Commands;
+import io.pgbroker.internal.admin.DefaultJobAdmin;
+import io.pgbroker.internal.cluster.Activity;
+import io.pgbroker.internal.cluster.Meters;
+import io.pgbroker.internal.cluster.WakeUps;
+import io.pgbroker.internal.enqueue.DefaultJobTemplate;
+import io.pgbroker.internal.enqueue.JobEncoder;
+import io.pgbroker.internal.enqueue.Traces;
+import io.pgbroker.internal.jdbc.Database;
+import io.pgbroker.internal.payload.JacksonPayloadCodec;
+import io.pgbroker.internal.payload.Payloads;
+import io.pgbroker.internal.tenancy.TenancySettings;
+import io.pgbroker.internal.tenancy.Tenants;
+import io.pgbroker.internal.transaction.CallerConnections;
+import io.pgbroker.internal.transaction.CallerTransactions;
+import io.pgbroker.internal.workflow.DefaultJobGroups;
 import tools.jackson.databind.json.JsonMapper;
 
 import org.springframework.beans.factory.ObjectProvider;
@@ -72,7 +70,7 @@ public final class PgBrokerAutoConfiguration {
 
 	@Bean
 	CallerTransactions pgBrokerCallerTransactions(Database database, WakeUps wakeUps, Tenants tenants) {
-		return new CallerTransactions(database, wakeUps, tenants, JobInvoker::runningJob);
+		return new CallerTransactions(database, wakeUps, tenants);
 	}
 
 	@Bean
@@ -109,8 +107,7 @@ public final class PgBrokerAutoConfiguration {
 
 	@Bean
 	Activity pgBrokerActivity(Database database, PgBrokerProperties properties) {
-		return new Activity(new CensusStore(WorkerConfiguration.background(database, properties)),
-				properties.worker().enabled());
+		return new Activity(WorkerConfiguration.background(database, properties), properties.worker().enabled());
 	}
 
 	@Bean

@@ -8,14 +8,14 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 import io.pgbroker.InvalidSetupException;
-import io.pgbroker.cron.ScheduleSettings;
-import io.pgbroker.cron.Zones;
-import io.pgbroker.dashboard.Permission;
-import io.pgbroker.listener.Durations;
-import io.pgbroker.listener.HandlerSettings;
-import io.pgbroker.listener.QueueSettings;
-import io.pgbroker.schema.MigrationMode;
-import io.pgbroker.schema.SchemaScript;
+import io.pgbroker.internal.cron.ScheduleSettings;
+import io.pgbroker.internal.cron.Zones;
+import io.pgbroker.internal.dashboard.Permission;
+import io.pgbroker.internal.execution.QueueSettings;
+import io.pgbroker.internal.handler.HandlerSettings;
+import io.pgbroker.internal.schema.MigrationMode;
+import io.pgbroker.internal.schema.SchemaScript;
+import io.pgbroker.internal.support.Durations;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.boot.context.properties.ConfigurationProperties;

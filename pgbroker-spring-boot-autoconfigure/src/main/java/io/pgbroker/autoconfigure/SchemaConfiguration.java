@@ -6,7 +6,7 @@ import javax.sql.DataSource;
 
 import io.pgbroker.InvalidSetupException;
 import io.pgbroker.PgBrokerDataSource;
-import io.pgbroker.store.Database;
+import io.pgbroker.internal.jdbc.Database;
 import org.flywaydb.core.api.callback.Callback;
 import org.jspecify.annotations.Nullable;
 

@@ -5,11 +5,11 @@ import java.util.function.Supplier;
 import javax.sql.DataSource;
 
 import io.pgbroker.InvalidSetupException;
-import io.pgbroker.schema.MigrationMode;
-import io.pgbroker.schema.SchemaInstaller;
-import io.pgbroker.schema.Tenancy;
-import io.pgbroker.store.Database;
-import io.pgbroker.store.HealthStore;
+import io.pgbroker.internal.jdbc.Database;
+import io.pgbroker.internal.maintenance.HealthStore;
+import io.pgbroker.internal.schema.MigrationMode;
+import io.pgbroker.internal.schema.SchemaInstaller;
+import io.pgbroker.internal.schema.Tenancy;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 

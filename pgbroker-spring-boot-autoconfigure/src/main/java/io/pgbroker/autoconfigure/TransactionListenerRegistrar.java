@@ -4,8 +4,8 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.Set;
 
-import io.pgbroker.enqueue.TransactionWatch;
-import io.pgbroker.listener.OpenTransactions;
+import io.pgbroker.internal.execution.OpenTransactions;
+import io.pgbroker.internal.transaction.TransactionWatch;
 
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.transaction.ConfigurableTransactionManager;

@@ -8,9 +8,8 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Collectors;
 
+import io.pgbroker.internal.support.Spelling;
 import org.jspecify.annotations.Nullable;
-
-import io.pgbroker.listener.Spelling;
 
 import org.springframework.boot.context.properties.bind.DataObjectPropertyName;
 import org.springframework.boot.context.properties.bind.Name;

@@ -4,30 +4,28 @@ import java.time.Duration;
 import java.util.concurrent.ThreadFactory;
 
 import io.pgbroker.JobInterceptor;
-import io.pgbroker.cluster.Activity;
-import io.pgbroker.cluster.Meters;
-import io.pgbroker.cluster.Node;
-import io.pgbroker.cluster.WakeUps;
-import io.pgbroker.enqueue.CallerTransactions;
-import io.pgbroker.enqueue.JobEncoder;
-import io.pgbroker.listener.Claimer;
-import io.pgbroker.listener.Completer;
-import io.pgbroker.listener.ContainerRegistry;
-import io.pgbroker.listener.EndpointScanner;
-import io.pgbroker.listener.HandlerTransactions;
-import io.pgbroker.listener.Interceptors;
-import io.pgbroker.listener.JobInvoker;
-import io.pgbroker.listener.Poller;
-import io.pgbroker.listener.ProgressReporter;
-import io.pgbroker.listener.Watchdog;
-import io.pgbroker.maintenance.Housekeeper;
-import io.pgbroker.maintenance.Promoter;
-import io.pgbroker.maintenance.Rescuer;
-import io.pgbroker.maintenance.Resolver;
-import io.pgbroker.store.ClaimStore;
-import io.pgbroker.store.Database;
-import io.pgbroker.store.RunStore;
-import io.pgbroker.store.UpkeepStore;
+import io.pgbroker.internal.claim.Claimer;
+import io.pgbroker.internal.claim.ContainerRegistry;
+import io.pgbroker.internal.claim.Poller;
+import io.pgbroker.internal.cluster.Activity;
+import io.pgbroker.internal.cluster.Meters;
+import io.pgbroker.internal.cluster.Node;
+import io.pgbroker.internal.cluster.WakeUps;
+import io.pgbroker.internal.enqueue.JobEncoder;
+import io.pgbroker.internal.execution.Completer;
+import io.pgbroker.internal.execution.Interceptors;
+import io.pgbroker.internal.execution.JobInvoker;
+import io.pgbroker.internal.execution.ProgressReporter;
+import io.pgbroker.internal.execution.Watchdog;
+import io.pgbroker.internal.execution.Workers;
+import io.pgbroker.internal.handler.EndpointScanner;
+import io.pgbroker.internal.handler.HandlerTransactions;
+import io.pgbroker.internal.jdbc.Database;
+import io.pgbroker.internal.maintenance.Housekeeper;
+import io.pgbroker.internal.maintenance.Promoter;
+import io.pgbroker.internal.maintenance.Rescuer;
+import io.pgbroker.internal.transaction.CallerTransactions;
+import io.pgbroker.internal.workflow.Resolver;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.beans.factory.ObjectProvider;
@@ -83,7 +81,7 @@ final class WorkerConfiguration {
 
 	@Bean
 	Completer pgBrokerCompleter(Meters meters, Activity activity) {
-		return new Completer(new RunStore(this.database), this.wakeUps, meters, activity);
+		return new Completer(this.database, this.wakeUps, meters, activity);
 	}
 
 	@Bean
@@ -94,9 +92,13 @@ final class WorkerConfiguration {
 	}
 
 	@Bean
-	Claimer pgBrokerClaimer(Node node, Completer completer, JobInvoker invoker, Meters meters) {
-		return new Claimer(new ClaimStore(this.database), node, this.wakeUps, invoker, completer, meters,
-				this.pool.transactionalWorkers());
+	Workers pgBrokerWorkers(JobInvoker invoker, Completer completer) {
+		return new Workers(invoker, completer, this.pool.transactionalWorkers());
+	}
+
+	@Bean
+	Claimer pgBrokerClaimer(Node node, Completer completer, Workers workers, Meters meters) {
+		return new Claimer(this.database, node, this.wakeUps, completer, workers.limits(), meters);
 	}
 
 	@Bean
@@ -107,10 +109,10 @@ final class WorkerConfiguration {
 
 	@Bean
 	ContainerRegistry jobListenerContainerRegistry(ConfigurableListableBeanFactory beans, Environment environment,
-			EndpointScanner scanner, Claimer claimer, Node node) {
+			EndpointScanner scanner, Claimer claimer, Node node, Workers workers) {
 		boolean virtual = Threading.VIRTUAL.isActive(environment);
 		ClassLoader classLoader = beans.getBeanClassLoader();
-		return new ContainerRegistry(scanner, claimer, node,
+		return new ContainerRegistry(scanner, claimer, node, workers,
 				new ContainerRegistry.Settings(this.properties.queues(),
 						(prefix) -> threads(prefix, virtual, classLoader), this.properties.worker().autoStartup(),
 						this.properties.worker().shutdownTimeout()));
@@ -133,37 +135,37 @@ final class WorkerConfiguration {
 
 	@Bean
 	Poller pgBrokerPoller(Node node) {
-		return new Poller(new ClaimStore(this.database), node, this.wakeUps, this.properties.worker().pollInterval());
+		return new Poller(this.database, node, this.wakeUps, this.properties.worker().pollInterval());
 	}
 
 	@Bean
-	Watchdog pgBrokerWatchdog(Node node, ContainerRegistry registry) {
-		return new Watchdog(node, registry, this.wakeUps);
+	Watchdog pgBrokerWatchdog(Node node, Workers workers) {
+		return new Watchdog(node, workers, this.wakeUps);
 	}
 
 	@Bean
-	ProgressReporter pgBrokerProgressReporter(Node node, ContainerRegistry registry) {
-		return new ProgressReporter(node, registry);
+	ProgressReporter pgBrokerProgressReporter(Node node, Workers workers) {
+		return new ProgressReporter(node, workers);
 	}
 
 	@Bean
 	Promoter pgBrokerPromoter() {
-		return new Promoter(new UpkeepStore(this.database), this.wakeUps);
+		return new Promoter(this.database, this.wakeUps);
 	}
 
 	@Bean
 	Resolver pgBrokerResolver() {
-		return new Resolver(new UpkeepStore(this.database), this.wakeUps);
+		return new Resolver(this.database, this.wakeUps);
 	}
 
 	@Bean
 	Rescuer pgBrokerRescuer(Node node, Meters meters) {
-		return new Rescuer(new UpkeepStore(this.database), node, this.wakeUps, meters);
+		return new Rescuer(this.database, node, this.wakeUps, meters);
 	}
 
 	@Bean
 	Housekeeper pgBrokerHousekeeper() {
-		return new Housekeeper(new UpkeepStore(this.database), this.properties.retention(),
+		return new Housekeeper(this.database, this.properties.retention(),
 				(int) this.properties.maxPayloadSize().toBytes());
 	}
 

@@ -3,14 +3,12 @@ package io.pgbroker.test;
 import java.time.Duration;
 import java.time.Instant;
 
-import io.pgbroker.cluster.Node;
-import io.pgbroker.cron.Materialiser;
-import io.pgbroker.listener.ManualWorker;
-import io.pgbroker.store.Database;
-import io.pgbroker.store.FiringStore;
-import io.pgbroker.store.Hints;
-import io.pgbroker.store.TestStore;
-import io.pgbroker.store.UpkeepStore;
+import io.pgbroker.internal.claim.ManualWorker;
+import io.pgbroker.internal.cluster.Node;
+import io.pgbroker.internal.cron.Materialiser;
+import io.pgbroker.internal.jdbc.Database;
+import io.pgbroker.internal.maintenance.Promoter;
+import io.pgbroker.internal.workflow.Resolver;
 
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.util.Assert;
@@ -30,11 +28,18 @@ final class ManualQueue {
 
 	private final Materialiser materialiser;
 
+	private final Resolver resolver;
+
+	private final Promoter promoter;
+
 	private final TestStore store;
 
 	private Duration offset = Duration.ZERO;
 
-	ManualQueue(Database database, Node node, ManualWorker worker, Materialiser materialiser) {
+	ManualQueue(Database database, Node node, ManualWorker worker, Materialiser materialiser, Resolver resolver,
+			Promoter promoter) {
+		this.resolver = resolver;
+		this.promoter = promoter;
 		this.database = database;
 		this.node = node;
 		this.worker = worker;
@@ -45,7 +50,7 @@ final class ManualQueue {
 	void reset() {
 		this.store.clear();
 		skip(this.offset.negated());
-		new FiringStore(this.database).applyDeclarations();
+		this.materialiser.applyDeclarations();
 	}
 
 	Instant now() {
@@ -86,13 +91,9 @@ final class ManualQueue {
 	}
 
 	private void releaseWhatIsDue() {
-		UpkeepStore upkeep = new UpkeepStore(this.database);
 		this.materialiser.stepNow();
-		boolean more = true;
-		while (more) {
-			more = upkeep.resolve(MAX_RUNS).has(Hints.Event.RECHECK);
-		}
-		upkeep.promote(Instant.EPOCH, MAX_RUNS, new Hints());
+		this.resolver.resolveNow();
+		this.promoter.promoteNow();
 	}
 
 	private static int bounded(int runs) {

@@ -5,12 +5,10 @@ import java.time.Instant;
 import java.util.List;
 
 import io.pgbroker.Job;
-import io.pgbroker.JobQuery;
 import io.pgbroker.JobType;
-import io.pgbroker.enqueue.CallerTransactions;
-import io.pgbroker.enqueue.JobEncoder;
-import io.pgbroker.store.JobStore;
-import io.pgbroker.store.SearchStore;
+import io.pgbroker.internal.enqueue.JobEncoder;
+import io.pgbroker.internal.job.JobStore;
+import io.pgbroker.internal.transaction.CallerTransactions;
 import org.assertj.core.api.AssertProvider;
 
 import org.springframework.core.annotation.AnnotatedElementUtils;
@@ -80,9 +78,8 @@ public final class TestJobs implements AssertProvider<TestJobsAssert> {
 	 */
 	public List<Job> all() {
 		return this.transactions.readAs(null,
-				(sql) -> new SearchStore(sql).search(JobQuery.ALL, Integer.MAX_VALUE)
+				(sql) -> new TestStore(sql).jobIds()
 					.stream()
-					.sorted()
 					.flatMap((id) -> new JobStore(sql).find(id).stream())
 					.toList());
 	}

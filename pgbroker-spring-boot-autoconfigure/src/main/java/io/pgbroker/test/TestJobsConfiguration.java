@@ -1,16 +1,17 @@
 package io.pgbroker.test;
 
-import io.pgbroker.cluster.Loop;
-import io.pgbroker.cluster.Node;
-import io.pgbroker.cron.Materialiser;
-import io.pgbroker.enqueue.CallerTransactions;
-import io.pgbroker.enqueue.JobEncoder;
-import io.pgbroker.listener.Completer;
-import io.pgbroker.listener.ContainerRegistry;
-import io.pgbroker.listener.JobInvoker;
-import io.pgbroker.listener.ManualWorker;
-import io.pgbroker.store.ClaimStore;
-import io.pgbroker.store.Database;
+import io.pgbroker.internal.claim.Claimer;
+import io.pgbroker.internal.claim.ContainerRegistry;
+import io.pgbroker.internal.claim.ManualWorker;
+import io.pgbroker.internal.cluster.Loop;
+import io.pgbroker.internal.cluster.Node;
+import io.pgbroker.internal.cron.Materialiser;
+import io.pgbroker.internal.enqueue.JobEncoder;
+import io.pgbroker.internal.execution.Completer;
+import io.pgbroker.internal.jdbc.Database;
+import io.pgbroker.internal.maintenance.Promoter;
+import io.pgbroker.internal.transaction.CallerTransactions;
+import io.pgbroker.internal.workflow.Resolver;
 
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.context.annotation.Bean;
@@ -38,10 +39,10 @@ final class TestJobsConfiguration {
 	}
 
 	@Bean
-	ManualQueue pgBrokerManualQueue(Database database, Node node, ContainerRegistry registry, JobInvoker invoker,
-			Completer completer, Materialiser materialiser) {
-		return new ManualQueue(database, node,
-				new ManualWorker(new ClaimStore(database), node, registry, invoker, completer), materialiser);
+	ManualQueue pgBrokerManualQueue(Database database, Node node, ContainerRegistry registry, Claimer claimer,
+			Completer completer, Materialiser materialiser, Resolver resolver, Promoter promoter) {
+		return new ManualQueue(database, node, new ManualWorker(database, node, registry, claimer, completer),
+				materialiser, resolver, promoter);
 	}
 
 	@Bean

@@ -12,4 +12,4 @@ databaseChangeLog:
       id: version-2-revision-3
       author: pgbroker
       changes:
-        - customChange: { class: io.pgbroker.schema.LiquibaseChange, schema: '${pgbrokerSchema}' }
+        - customChange: { class: io.pgbroker.internal.schema.LiquibaseChange, schema: '${pgbrokerSchema}' }

@@ -9,10 +9,13 @@ import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import io.pgbroker.internal.jdbc.PgDriver;
 import org.jspecify.annotations.NullMarked;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+
+import org.springframework.beans.DirectFieldAccessor;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
@@ -22,13 +25,17 @@ class ArchitectureTests {
 
 	private static final String ROOT = "io.pgbroker";
 
+	private static final String INTERNAL = ROOT + ".internal";
+
 	/**
 	 * A package may use only those in the rows above its own.
 	 */
-	private static final List<List<String>> ROWS = List.of(List.of(ROOT), packages("store", "schema", "payload"),
-			packages("cluster"), packages("enqueue"), packages("listener"),
-			packages("cron", "maintenance", "outbox", "admin"), packages("actuate", "dashboard", "test"),
-			packages("autoconfigure"));
+	private static final List<List<String>> ROWS = List.of(List.of(ROOT), packages("support", "jdbc", "payload"),
+			packages("schema", "job", "tenancy"), packages("cluster"), packages("transaction"), packages("enqueue"),
+			packages("handler", "workflow"), packages("execution"), packages("claim"),
+			packages("cron", "maintenance", "outbox"), packages("admin"),
+			List.of(INTERNAL + ".actuate..", INTERNAL + ".dashboard..", ROOT + ".test.."),
+			List.of(ROOT + ".autoconfigure.."));
 
 	private static final JavaClasses MAIN = new ClassFileImporter()
 		.withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
@@ -71,10 +78,28 @@ class ArchitectureTests {
 			"outbox, org.apache.kafka.." })
 	void libraryHasOneUser(String user, String library) {
 		noClasses().that()
-			.resideOutsideOfPackage(ROOT + "." + user + "..")
+			.resideOutsideOfPackage(ROOT + ".." + user + "..")
 			.should()
 			.dependOnClassesThat()
 			.resideInAPackage(library)
+			.check(MAIN);
+	}
+
+	@Test
+	void oneClassUsesTheDriversInternals() {
+		noClasses().that()
+			.doNotBelongToAnyOf(PgDriver.class)
+			.should()
+			.dependOnClassesThat()
+			.resideInAPackage("org.postgresql.core..")
+			.check(MAIN);
+	}
+
+	@Test
+	void nothingReadsTheCallStackOrAnotherLibrarysFields() {
+		noClasses().should()
+			.dependOnClassesThat()
+			.belongToAnyOf(StackWalker.class, DirectFieldAccessor.class)
 			.check(MAIN);
 	}
 
@@ -85,7 +110,7 @@ class ArchitectureTests {
 	}
 
 	private static List<String> packages(String... names) {
-		return Stream.of(names).map((name) -> ROOT + "." + name + "..").toList();
+		return Stream.of(names).map((name) -> INTERNAL + "." + name + "..").toList();
 	}
 
 	private static Stream<String> fromRow(int row) {

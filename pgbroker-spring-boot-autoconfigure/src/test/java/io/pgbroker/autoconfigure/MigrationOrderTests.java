@@ -41,7 +41,7 @@ class MigrationOrderTests {
 	void applicationsMigrationInstallsTheSchemaBeforeItIsUsed(Tool tool, boolean jpa, String mode) throws Exception {
 		Path script = this.folder.resolve("script");
 		Process print = new ProcessBuilder(Path.of(System.getProperty("java.home"), "bin", "java").toString(), "-cp",
-				System.getProperty("java.class.path"), "io.pgbroker.schema.SchemaScript", "pgbroker")
+				System.getProperty("java.class.path"), "io.pgbroker.internal.schema.SchemaScript", "pgbroker")
 			.redirectOutput(script.toFile())
 			.start();
 		assertThat(print.waitFor()).isZero();

@@ -80,12 +80,6 @@ class RuntimeHintsTests {
 		assertCallable("io.pgbroker." + type, accessor);
 	}
 
-	@ParameterizedTest
-	@CsvSource({ "QueryExecutorBase, pgStream", "PGStream, nextStreamAvailableCheckTime" })
-	void theDriversFieldsThatTheNodeUsesCanBeReached(String type, String field) throws ClassNotFoundException {
-		assertThat(reflection().onFieldAccess(Class.forName("org.postgresql.core." + type), field)).accepts(hints);
-	}
-
 	@Test
 	void typesThatAreNamedInTextExist() {
 		assertThat(LibraryHints.HIDDEN_TYPES).allMatch((name) -> ClassUtils.isPresent(name, null));

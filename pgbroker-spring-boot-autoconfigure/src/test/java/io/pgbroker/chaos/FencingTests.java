@@ -2,13 +2,12 @@ package io.pgbroker.chaos;
 
 import java.util.List;
 
-import org.junit.jupiter.api.Test;
-
 import io.pgbroker.EnqueuedJob;
 import io.pgbroker.chaos.Invariant.Violation;
 import io.pgbroker.chaos.RunLog.Event;
 import io.pgbroker.chaos.Task.Trait;
 import io.pgbroker.fixture.FaultyProxy;
+import org.junit.jupiter.api.Test;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -1,13 +1,12 @@
 package io.pgbroker.chaos;
 
+import io.pgbroker.chaos.Invariant.Violation;
+import io.pgbroker.fixture.TestCluster;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
-
-import io.pgbroker.chaos.Invariant.Violation;
-import io.pgbroker.fixture.TestCluster;
 
 import org.springframework.jdbc.core.JdbcTemplate;
 

@@ -12,10 +12,9 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.stream.Stream;
 
+import io.pgbroker.EnqueuedJob;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyManager;
-
-import io.pgbroker.EnqueuedJob;
 
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.SingleConnectionDataSource;

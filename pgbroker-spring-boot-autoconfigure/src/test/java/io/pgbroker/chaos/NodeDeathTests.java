@@ -6,13 +6,12 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.LongStream;
 
-import org.junit.jupiter.api.Test;
-
 import io.pgbroker.Job;
 import io.pgbroker.JobError;
 import io.pgbroker.JobState;
 import io.pgbroker.chaos.RunLog.Event;
 import io.pgbroker.chaos.Task.Trait;
+import org.junit.jupiter.api.Test;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

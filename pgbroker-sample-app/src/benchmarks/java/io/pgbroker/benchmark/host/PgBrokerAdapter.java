@@ -76,14 +76,14 @@ public class PgBrokerAdapter implements Adapter {
 			case ORDERED_KEYS -> properties.put(handler + ".ordered", true);
 			case CLUSTER_LIMIT -> properties.put(handler + ".max-concurrency", 100);
 			case PRUNING -> properties.put("pgbroker.retention", "1m");
-			case BACKLOG -> properties.put("logging.level.io.pgbroker.maintenance.Housekeeper", "error");
+			case BACKLOG -> properties.put("logging.level.io.pgbroker.internal.maintenance.Housekeeper", "error");
 			case TENANTS -> {
 				properties.put("pgbroker.tenancy.rls", true);
 				properties.put("spring.datasource.hikari.connection-init-sql", "SET ROLE " + Feature.BOUND_ROLE);
 			}
 			case FAIL_ONCE -> {
 				properties.put(handler + ".backoff", "0");
-				properties.put("logging.level.io.pgbroker.listener.JobInvoker", "error");
+				properties.put("logging.level.io.pgbroker.internal.execution.JobInvoker", "error");
 			}
 			default -> {
 			}

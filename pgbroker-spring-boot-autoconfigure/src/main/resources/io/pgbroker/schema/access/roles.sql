@@ -5,7 +5,7 @@
 -- turning a value into JSON can run the caller's code.
 CREATE OR REPLACE FUNCTION pgbroker.function_callers() RETURNS TABLE (caller text, name text)
 LANGUAGE sql IMMUTABLE AS $$
-    SELECT 'monitor', unnest(ARRAY['now', 'tenant_setting', 'tenancy_enforced', 'is_worker', 'current_tenant'])
+    SELECT 'monitor', unnest(ARRAY['now', 'stable_now', 'tenant_setting', 'tenancy_enforced', 'is_worker', 'current_tenant'])
     UNION ALL
     SELECT 'sql caller', unnest(ARRAY['enqueue', 'refuse_unless', 'checked_name'])
     UNION ALL
@@ -41,6 +41,7 @@ BEGIN
         EXECUTE format('GRANT EXECUTE ON FUNCTION %s TO %s', target, whom);
     END LOOP;
     IF kind = 'worker' THEN
+        EXECUTE format('GRANT SELECT ON pgbroker.waiting_job, pgbroker.running_job, pgbroker.ended_job TO %s', whom);
         FOREACH target IN ARRAY pgbroker.own_tables() LOOP
             EXECUTE format('GRANT SELECT, INSERT, UPDATE, DELETE ON pgbroker.%I TO %s', target, whom);
         END LOOP;

@@ -1,39 +1,18 @@
 -- How many jobs there are. Up to 10,000 are counted on demand. Past that, one node at a time counts them
 -- in the background, so nobody who asks ever waits for a big table.
 
-CREATE OR REPLACE FUNCTION pgbroker.count_jobs(clock timestamptz) RETURNS SETOF pgbroker.census
+CREATE OR REPLACE FUNCTION pgbroker.count_jobs() RETURNS SETOF pgbroker.census
 LANGUAGE sql STABLE AS $$
-    SELECT tenant, type, state, cause, sum(jobs)::bigint, min(oldest), max(newest_id)
-    FROM (
-        SELECT tenant, type, 'READY' AS state, '' AS cause, count(*) AS jobs, min(run_at) AS oldest, max(id) AS newest_id
-        FROM pgbroker.ready GROUP BY type, tenant
-        UNION ALL
-        SELECT tenant, type, CASE WHEN run_at > clock THEN 'SCHEDULED' ELSE 'READY' END, '', count(*), min(run_at), max(id)
-        FROM pgbroker.scheduled GROUP BY 1, 2, 3
-        UNION ALL
-        SELECT tenant, type, 'BLOCKED', '', count(*), NULL, max(id) FROM pgbroker.blocked GROUP BY 1, 2
-        UNION ALL
-        SELECT tenant, type, 'BLOCKED', '', count(*), NULL, max(id) FROM pgbroker.key_queue GROUP BY 1, 2
-        UNION ALL
-        SELECT tenant, type, 'FAILED', cause, count(*), min(failed_at), max(id) FROM pgbroker.failed GROUP BY 1, 2, 4
-        UNION ALL
-        SELECT j.tenant, j.type, 'RUNNING', '', count(*), NULL, max(run.id)
-        FROM pgbroker.lease l, unnest(l.job_ids, l.tokens) AS run (id, token),
-            LATERAL (SELECT tenant, type FROM pgbroker.job WHERE (id, token) = (run.id, run.token) LIMIT 1) j
-        GROUP BY 1, 2
-    ) places
-    GROUP BY 1, 2, 3, 4
+    SELECT tenant, type, state, cause, count(*), min(since), max(id) FROM pgbroker.waiting_job GROUP BY 1, 2, 3, 4
+    UNION ALL
+    SELECT tenant, type, state, '', count(*), NULL, max(id) FROM pgbroker.running_job GROUP BY 1, 2, 3
 $$;
 
 CREATE OR REPLACE FUNCTION pgbroker.is_crowded() RETURNS boolean
 LANGUAGE plpgsql STABLE SET enable_seqscan = off AS $$
 BEGIN
-    RETURN EXISTS (
-        SELECT FROM ((SELECT id FROM pgbroker.failed ORDER BY id DESC)
-                     UNION ALL (SELECT id FROM pgbroker.blocked ORDER BY id DESC)
-                     UNION ALL (SELECT id FROM pgbroker.key_queue ORDER BY id DESC)
-                     UNION ALL (SELECT id FROM pgbroker.scheduled ORDER BY run_at DESC)
-                     UNION ALL (SELECT id FROM pgbroker.ready ORDER BY type DESC)) waiting OFFSET 10000);
+    -- From the newest, since the dead rows are at the other end.
+    RETURN EXISTS (SELECT FROM (SELECT FROM pgbroker.job ORDER BY id DESC OFFSET 10000 LIMIT 1) beyond);
 END $$;
 
 -- Takes no more than a thirtieth of the time.
@@ -48,25 +27,27 @@ BEGIN
         RETURN;
     END IF;
     DELETE FROM pgbroker.census;
-    INSERT INTO pgbroker.census SELECT * FROM pgbroker.count_jobs(clock);
+    INSERT INTO pgbroker.census SELECT * FROM pgbroker.count_jobs();
     UPDATE pgbroker.installation
     SET census_at = clock, next_census_at = clock + greatest(interval '2 seconds', 30 * (pgbroker.now() - clock));
 END $$;
 
--- The counts, and when they were taken, which is null if they never were. A last row has only that and the time.
-CREATE OR REPLACE FUNCTION pgbroker.job_counts(scope text)
-RETURNS TABLE (counts pgbroker.census, counted_at timestamptz, clock timestamptz)
+-- How many seconds old job_counts is, or null if the jobs have never been counted.
+CREATE OR REPLACE FUNCTION pgbroker.counts_age() RETURNS double precision
+LANGUAGE plpgsql SET enable_seqscan = off AS $$
+BEGIN
+    RETURN CASE WHEN pgbroker.is_crowded() THEN (SELECT date_part('epoch', pgbroker.now() - census_at) FROM pgbroker.installation)
+                ELSE 0 END;
+END $$;
+
+CREATE OR REPLACE FUNCTION pgbroker.job_counts(scope text) RETURNS SETOF pgbroker.census
 LANGUAGE plpgsql STABLE SET enable_seqscan = off AS $$
 BEGIN
-    clock := pgbroker.now();
     IF pgbroker.is_crowded() THEN
-        counted_at := (SELECT census_at FROM pgbroker.installation);
-        RETURN QUERY SELECT c, counted_at, clock FROM pgbroker.census c WHERE c.tenant = coalesce(scope, c.tenant);
+        RETURN QUERY SELECT * FROM pgbroker.census WHERE tenant = coalesce(scope, tenant);
     ELSE
-        counted_at := clock;
-        RETURN QUERY SELECT c, counted_at, clock FROM pgbroker.count_jobs(clock) c WHERE c.tenant = coalesce(scope, c.tenant);
+        RETURN QUERY SELECT * FROM pgbroker.count_jobs() WHERE tenant = coalesce(scope, tenant);
     END IF;
-    RETURN NEXT;
 END $$;
 
 -- Adds one node's outcomes to the step that has just ended, and notes the backlog.
@@ -78,15 +59,25 @@ BEGIN
     IF pgbroker.is_crowded() THEN
         PERFORM pgbroker.take_census();
     END IF;
+    WITH by_tenant AS (
+        SELECT tenant, sum(succeeded) AS succeeded, sum(failed) AS failed, sum(ready) AS ready
+        FROM (SELECT *, 0 FROM unnest(tenants, successes, failures)
+              UNION ALL
+              SELECT tenant, 0, 0, jobs FROM pgbroker.job_counts(NULL) WHERE state = 'READY'
+        ) AS seen (tenant, succeeded, failed, ready)
+        GROUP BY tenant
+    ), total AS (
+        INSERT INTO pgbroker.total_activity AS a
+        SELECT step, sum(succeeded), sum(failed), sum(ready) FROM by_tenant HAVING count(*) > 0
+        ON CONFLICT (at) DO UPDATE
+        SET (succeeded, failed, ready) = (a.succeeded + excluded.succeeded, a.failed + excluded.failed, excluded.ready)
+    )
     INSERT INTO pgbroker.activity AS a
-    SELECT step, sum(succeeded), sum(failed), sum(ready), coalesce(tenant, chr(1))
-    FROM (SELECT *, 0 FROM unnest(tenants, successes, failures)
-          UNION ALL
-          SELECT (counts).tenant, 0, 0, (counts).jobs FROM pgbroker.job_counts(NULL) WHERE (counts).state = 'READY'
-    ) AS seen (tenant, succeeded, failed, ready)
-    GROUP BY ROLLUP (tenant) HAVING count(*) > 0 ORDER BY 5
+    SELECT step, succeeded, failed, ready, tenant FROM by_tenant ORDER BY tenant
     ON CONFLICT (at, tenant) DO UPDATE
     SET (succeeded, failed, ready) = (a.succeeded + excluded.succeeded, a.failed + excluded.failed, excluded.ready);
     DELETE FROM pgbroker.activity
     WHERE ctid = ANY (ARRAY(SELECT ctid FROM pgbroker.activity WHERE at < step - interval '16 minutes' FOR UPDATE SKIP LOCKED));
+    DELETE FROM pgbroker.total_activity
+    WHERE at = ANY (ARRAY(SELECT at FROM pgbroker.total_activity WHERE at < step - interval '16 minutes' FOR UPDATE SKIP LOCKED));
 END $$;

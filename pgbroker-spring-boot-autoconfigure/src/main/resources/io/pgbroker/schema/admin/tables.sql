@@ -18,4 +18,12 @@ CREATE TABLE pgbroker.activity (
     tenant    text COLLATE "C" NOT NULL,
     PRIMARY KEY (at, tenant)
 );
-COMMENT ON TABLE pgbroker.activity IS 'The last quarter of an hour, in steps of five seconds. The tenant chr(1) is the sum of all.';
+COMMENT ON TABLE pgbroker.activity IS 'The last quarter of an hour, in steps of five seconds.';
+
+CREATE TABLE pgbroker.total_activity (
+    at        timestamptz PRIMARY KEY,
+    succeeded bigint NOT NULL,
+    failed    bigint NOT NULL,
+    ready     bigint NOT NULL
+);
+COMMENT ON TABLE pgbroker.total_activity IS 'The sum of activity over all tenants.';

@@ -15,15 +15,16 @@ $$;
 -- can have nothing to do: there is no lease and no limit, and no node has missed a heartbeat.
 CREATE OR REPLACE FUNCTION pgbroker.renew(
     me uuid, new_session boolean, my_name text, my_lease interval, my_types text[], my_widths integer[],
-    my_declarations bigint[], my_limits jsonb, my_queues jsonb, my_version integer)
+    my_declarations bigint[], my_limits jsonb, my_aliases jsonb, my_queues jsonb, my_version integer)
 RETURNS boolean
 LANGUAGE plpgsql AS $$
 DECLARE
     clock CONSTANT timestamptz := pgbroker.now();
 BEGIN
     INSERT INTO pgbroker.node AS n (
-        id, renewed_at, connected_at, steady_since, lease, name, types, widths, declarations, limits, queues, version)
-    VALUES (me, clock, clock, clock, my_lease, my_name, my_types, my_widths, my_declarations, my_limits, my_queues, my_version)
+        id, renewed_at, connected_at, steady_since, lease, name, types, widths, declarations, limits, aliases, queues, version)
+    VALUES (me, clock, clock, clock, my_lease, my_name, my_types, my_widths, my_declarations, my_limits,
+            my_aliases, my_queues, my_version)
     ON CONFLICT (id) DO UPDATE
     SET renewed_at = clock,
         queues = CASE WHEN n.queues = my_queues THEN n.queues ELSE my_queues END,
@@ -127,7 +128,10 @@ BEGIN
     LOOP
         -- Also for runs that are over: a cancelled job's transaction holds locks too.
         PERFORM pgbroker.end_runs(l.job_ids, l.tokens);
-        SELECT array_agg(run.id) AS ids, array_agg(run.token) AS tokens, array_agg(j.crash_delay) AS delays,
+        SELECT array_agg(run.id) AS ids, array_agg(run.token) AS tokens,
+               array_agg(CASE WHEN j.started_at IS NULL THEN 'HANDED_BACK'
+                              WHEN j.crash_delay IS NULL THEN 'FAILED' ELSE 'RETRIED' END) AS outcomes,
+               array_agg(j.crash_delay) AS delays,
                array_agg(j.on_failure) AS on_failures,
                array_agg(CASE WHEN j.started_at IS NOT NULL THEN jsonb_build_object(
                    'type', 'NodeLost', 'message', 'The node died while it ran this job.', 'stackTrace', '') END) AS errors
@@ -135,7 +139,8 @@ BEGIN
         FROM pgbroker.open_runs(l.job_ids, l.tokens) run,
             LATERAL (SELECT started_at, crash_delay, on_failure FROM pgbroker.job WHERE id = run.id LIMIT 1) j;
         SELECT * INTO sent
-        FROM pgbroker.requeue(runs.ids, runs.tokens, runs.delays, runs.errors, runs.on_failures, NULL, l.node_id <> me);
+        FROM pgbroker.requeue(
+            runs.ids, runs.tokens, runs.outcomes, runs.delays, runs.errors, runs.on_failures, NULL, l.node_id <> me);
         jobs := jobs + sent.recorded;
         first_due := least(first_due, sent.first_due);
         IF sent.recorded = coalesce(cardinality(runs.ids), 0) THEN

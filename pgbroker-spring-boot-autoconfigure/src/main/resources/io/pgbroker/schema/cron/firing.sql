@@ -1,35 +1,38 @@
 -- Turning schedules into jobs.
 
--- A page of the schedules that were due at the given time. A last row with no name has that time,
--- and when the next schedule is due. The version is the row's xmin, which any change moves.
+-- How many seconds it is until the next schedule that is not yet due will be.
+CREATE OR REPLACE FUNCTION pgbroker.next_schedule() RETURNS TABLE (seconds double precision)
+LANGUAGE plpgsql SET enable_seqscan = off AS $$
+DECLARE
+    clock CONSTANT timestamptz := pgbroker.now();
+BEGIN
+    RETURN QUERY
+    SELECT date_part('epoch', next_at - clock) FROM pgbroker.schedule
+    WHERE NOT paused AND NOT dormant AND next_at > clock ORDER BY next_at LIMIT 1;
+END $$;
+
+-- A page of the schedules that were due at the given time. The version is the row's xmin, which any change moves.
 CREATE OR REPLACE FUNCTION pgbroker.due_schedules(
-    after_at timestamptz, after_name text, after_tenant text, due_at timestamptz, page_size integer)
+    after_at timestamptz, after_name text, after_tenant text, clock timestamptz, page_size integer)
 RETURNS TABLE (
-    name text, version bigint, cron text, zone text, rate_millis bigint, misfire text, catch_up_limit integer,
-    next_at timestamptz, planned boolean, clock timestamptz, tenant text)
+    name text, tenant text, version bigint, cron text, zone text, rate_millis bigint, misfire text, catch_up_limit integer,
+    next_at timestamptz, planned boolean, found_at timestamptz)
 LANGUAGE plpgsql STABLE SET enable_seqscan = off AS $$
 #variable_conflict use_column
 BEGIN
     RETURN QUERY
-    SELECT name, xmin::text::bigint, cron, zone, rate_millis, misfire, catch_up_limit, next_at, planned, NULL::timestamptz,
-           tenant
+    SELECT name, tenant, xmin::text::bigint, cron, zone, rate_millis, misfire, catch_up_limit, next_at, planned, clock
     FROM pgbroker.schedule
     WHERE NOT paused AND NOT dormant AND (next_at, name, tenant) > (after_at, after_name, after_tenant)
-      AND next_at <= due_at
+      AND next_at <= clock
     ORDER BY next_at, name, tenant LIMIT page_size;
-
-    next_at := (SELECT next_at FROM pgbroker.schedule WHERE NOT paused AND NOT dormant AND next_at > due_at
-                ORDER BY next_at LIMIT 1);
-    clock := due_at;
-    RETURN NEXT;
 END $$;
 
--- Enqueues a job for each firing, and returns for each lane a position at or before its ready
--- jobs. A row with no type says when the first delayed one is due.
+-- Enqueues a job for each firing, and returns hints as poll does, each with its number of jobs.
 CREATE OR REPLACE FUNCTION pgbroker.enqueue_firings(
     names text[], instants timestamptz[], delays interval[],
     types text[], payloads bytea[], priorities integer[], keys text[], header_maps json[], tenants text[])
-RETURNS TABLE (type text, rank integer, run_at timestamptz, id bigint, tenant text, jobs bigint)
+RETURNS TABLE (kind text, type text, tenant text, rank integer, run_at timestamptz, id bigint, jobs bigint)
 LANGUAGE plpgsql AS $$
 #variable_conflict use_column
 BEGIN
@@ -42,8 +45,8 @@ BEGIN
     ), noted AS (
         INSERT INTO pgbroker.firing (at, job_id, schedule, tenant) SELECT at, id, name, tenant FROM job
     )
-    SELECT CASE WHEN is_ready THEN type END, min(~priority), min(run_at), min(id), tenant, count(*)
-    FROM job GROUP BY 1, tenant;
+    SELECT CASE WHEN is_ready THEN 'READY' ELSE 'SCHEDULED' END, type, tenant, min(~priority), min(run_at), min(id), count(*)
+    FROM job GROUP BY 1, type, tenant;
 END $$;
 
 -- Advances each schedule that still has the given version, and enqueues its firings: those in
@@ -51,7 +54,7 @@ END $$;
 CREATE OR REPLACE FUNCTION pgbroker.fire(
     names text[], versions bigint[], next_ats timestamptz[], missed_counts integer[], caught_up text[],
     regulars timestamptz[], tenants text[])
-RETURNS TABLE (type text, rank integer, run_at timestamptz, id bigint, tenant text, jobs bigint)
+RETURNS TABLE (kind text, type text, tenant text, rank integer, run_at timestamptz, id bigint, jobs bigint)
 LANGUAGE plpgsql SET enable_seqscan = off AS $$
 #variable_conflict use_column
 DECLARE
@@ -93,7 +96,7 @@ END $$;
 
 -- Fires a schedule out of turn. Returns as enqueue_firings does.
 CREATE OR REPLACE FUNCTION pgbroker.trigger_schedule(schedule_name text, its_tenant text)
-RETURNS TABLE (type text, rank integer, run_at timestamptz, id bigint, tenant text, jobs bigint)
+RETURNS TABLE (kind text, type text, tenant text, rank integer, run_at timestamptz, id bigint, jobs bigint)
 LANGUAGE plpgsql SET enable_seqscan = off AS $$
 #variable_conflict use_column
 DECLARE

@@ -28,7 +28,7 @@ BEGIN
         FROM unnest(ids, tokens, results) AS run (id, token, value),
             LATERAL (SELECT tenant FROM pgbroker.job WHERE (id, token) = (run.id, run.token) FOR UPDATE SKIP LOCKED) locked
         WHERE run.value IS NOT NULL;
-        PERFORM pgbroker.free_cancelled_slots(ids, tokens);
+        PERFORM pgbroker.free_cancelled_permits(ids, tokens);
         -- One that was locked just now, and is free a moment later, must not succeed without its result.
         SELECT array_agg(id), array_agg(token) INTO ids, tokens FROM unnest(ids, tokens, results) AS run (id, token, value)
         WHERE value IS NULL OR (SELECT true FROM pgbroker.result WHERE job_id = run.id);
@@ -49,7 +49,7 @@ BEGIN
     GET DIAGNOSTICS recorded = ROW_COUNT;
     recheck := pgbroker.tell_dependants(ids);
     IF recorded < cardinality(ids) THEN
-        PERFORM pgbroker.free_cancelled_slots(ids, tokens);
+        PERFORM pgbroker.free_cancelled_permits(ids, tokens);
     END IF;
 END $$;
 
@@ -85,15 +85,20 @@ CREATE OR REPLACE FUNCTION pgbroker.end_runs(ids bigint[], tokens integer[]) RET
 LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM pgbroker.end_sessions(ARRAY(SELECT pgbroker.run_name(unnest(ids), unnest(tokens))));
-    PERFORM pgbroker.free_cancelled_slots(ids, tokens);
+    PERFORM pgbroker.free_cancelled_permits(ids, tokens);
 END $$;
 
--- Sends jobs back to wait. With an error the run used an attempt, and with no delay as well it was
--- the last, which enqueues a job of its on_failure type. With neither, the job keeps its place in line.
+-- Records any outcome but success:
+--
+--   RETRIED      uses an attempt, keeps the error, and waits for the delay
+--   FAILED       the same for the last attempt, which enqueues a job of the on_failure type
+--   SNOOZED      waits for the delay
+--   HANDED_BACK  keeps the job's place among those that are due
+--
 -- Returns how many it moved, when the first of them is due, and whether it may have left other work.
 CREATE OR REPLACE FUNCTION pgbroker.requeue(
-    ids bigint[], tokens integer[], delays interval[], run_errors jsonb[], on_failures text[], key_holds boolean[],
-    node_died boolean, OUT recorded integer, OUT first_due timestamptz, OUT other_work boolean)
+    ids bigint[], tokens integer[], outcomes text[], delays interval[], run_errors jsonb[], on_failures text[],
+    key_holds boolean[], node_died boolean, OUT recorded integer, OUT first_due timestamptz, OUT other_work boolean)
 LANGUAGE plpgsql SET enable_seqscan = off AS $$
 DECLARE
     clock CONSTANT timestamptz := pgbroker.now();
@@ -109,21 +114,21 @@ BEGIN
                    CASE WHEN (locked.whole).unique_key IS NULL OR fails THEN given.id
                         ELSE pgbroker.retake_key(locked.whole, '{RUNNING,SUCCEEDED}') END AS winner
             -- Newest first, so that of two twins in one call the newer keeps the key.
-            FROM (SELECT *, error IS NOT NULL AND delay IS NULL AS fails
-                  FROM unnest(ids, tokens, delays, run_errors, on_failures, key_holds)
-                      AS zipped (id, token, delay, error, follow_up, holds_key)
+            FROM (SELECT *, outcome = 'FAILED' AS fails, outcome IN ('RETRIED', 'FAILED') AS uses_attempt
+                  FROM unnest(ids, tokens, outcomes, delays, run_errors, on_failures, key_holds)
+                      AS zipped (id, token, outcome, delay, error, follow_up, holds_key)
                   ORDER BY id DESC) given,
                 LATERAL (SELECT ctid AS tid, job AS whole FROM pgbroker.job WHERE (id, token) = (given.id, given.token)
                          FOR UPDATE SKIP LOCKED) locked
         ), moved AS (
             UPDATE pgbroker.job
             SET token = job.token + 1,
-                run_at = coalesce(clock + delay, run_at),
-                attempt = attempt + (error IS NOT NULL)::integer,
-                errors = CASE WHEN error IS NULL THEN errors ELSE
+                run_at = CASE WHEN outcome IN ('RETRIED', 'SNOOZED') THEN clock + delay ELSE run_at END,
+                attempt = attempt + uses_attempt::integer,
+                errors = CASE WHEN NOT uses_attempt THEN errors ELSE
                     CASE WHEN jsonb_array_length(errors) >= 25 THEN errors - 0 ELSE coalesce(errors, '[]') END
                     || (error || jsonb_build_object('attempt', attempt + 1, 'at', (SELECT to_jsonb(clock)))) END,
-                rescues = CASE WHEN node_died THEN rescues + 1 WHEN error IS NULL AND started_at IS NULL THEN rescues ELSE 0 END,
+                rescues = CASE WHEN node_died THEN rescues + 1 WHEN NOT uses_attempt AND started_at IS NULL THEN rescues ELSE 0 END,
                 (started_at, crash_delay, on_failure) = (NULL, NULL, NULL)
             FROM run WHERE job.ctid = run.tid AND winner IS NOT NULL
             RETURNING job.id, job.token, run_at, priority, type, tenant, fails, follow_up, holds_key, winner,

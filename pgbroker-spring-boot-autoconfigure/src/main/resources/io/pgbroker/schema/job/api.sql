@@ -117,34 +117,26 @@ COMMENT ON FUNCTION pgbroker.enqueue(
     bigint[], bigint[], bigint)
 IS 'Enqueues a job in the current transaction, and returns its id.';
 
--- One branch for each place, so that a condition on the state reads only its own. The view reads as
--- its owner, whom policies may not bind, and so filters by itself.
+-- The view reads as its owner, whom policies may not bind, and so filters by itself.
 CREATE OR REPLACE VIEW pgbroker.jobs WITH (security_barrier) AS
 SELECT id, type, nullif(tenant, '') AS tenant, state, attempt, priority, key, enqueued_at, run_at, finished_at,
        errors -> -1 ->> 'type' AS error_type
 FROM (
-    SELECT j.id, j.type, j.tenant, 'READY' AS state, attempt, priority, key, enqueued_at, j.run_at,
-           NULL::timestamptz AS finished_at, errors
-    FROM pgbroker.job j JOIN pgbroker.ready r
-        ON (r.type, r.tenant, r.rank, r.run_at, r.id) = (j.type, j.tenant, ~j.priority, j.run_at, j.id)
+    SELECT j.id, j.type, j.tenant, state, attempt, priority, key, enqueued_at, j.run_at, NULL::timestamptz AS finished_at, errors
+    FROM pgbroker.job j JOIN pgbroker.waiting_job w
+        ON (w.type, w.tenant, w.rank, w.run_at, w.id) = (j.type, j.tenant, ~j.priority, j.run_at, j.id)
+    WHERE is_in_run_order
     UNION ALL
-    SELECT j.id, j.type, j.tenant, CASE WHEN j.run_at > (SELECT pgbroker.now()) THEN 'SCHEDULED' ELSE 'READY' END,
-           attempt, priority, key, enqueued_at, j.run_at, NULL, errors
-    FROM pgbroker.job j JOIN pgbroker.scheduled s ON (s.run_at, s.id) = (j.run_at, j.id)
+    SELECT id, j.type, j.tenant, state, attempt, priority, key, enqueued_at, j.run_at, since, errors
+    FROM pgbroker.job j JOIN pgbroker.waiting_job USING (id)
+    WHERE NOT is_in_run_order
     UNION ALL
-    SELECT id, type, j.tenant, 'BLOCKED', attempt, priority, key, enqueued_at, run_at, NULL, errors
-    FROM pgbroker.job j JOIN (SELECT id FROM pgbroker.blocked UNION ALL SELECT id FROM pgbroker.key_queue) waiting USING (id)
+    SELECT id, j.type, j.tenant, state, attempt + 1, priority, key, enqueued_at, run_at, NULL, errors
+    FROM pgbroker.job j JOIN pgbroker.running_job USING (id)
     UNION ALL
-    SELECT id, type, j.tenant, 'RUNNING', attempt + 1, priority, key, enqueued_at, run_at, NULL, errors
-    FROM pgbroker.job j JOIN (SELECT unnest(job_ids) AS id, unnest(tokens) AS token FROM pgbroker.lease) run USING (id, token)
-    UNION ALL
-    SELECT id, j.type, j.tenant, 'FAILED', attempt, priority, key, enqueued_at, run_at, failed_at, errors
-    FROM pgbroker.job j JOIN pgbroker.failed USING (id)
-    UNION ALL
-    SELECT id, type, tenant, CASE WHEN cancelled THEN 'CANCELLED' ELSE 'SUCCEEDED' END, attempt, priority, key,
-           enqueued_at, run_at, finished_at, errors
-    FROM pgbroker.history
-) placed
+    SELECT id, type, tenant, state, attempt, priority, key, enqueued_at, run_at, finished_at, errors
+    FROM pgbroker.ended_job
+) every_job
 WHERE (SELECT pgbroker.is_worker() OR (pgbroker.current_tenant() IS NULL AND NOT pgbroker.tenancy_enforced()))
    OR tenant = (SELECT pgbroker.current_tenant());
 COMMENT ON VIEW pgbroker.jobs IS 'The jobs of the current tenant and their states, without payloads or error texts.';

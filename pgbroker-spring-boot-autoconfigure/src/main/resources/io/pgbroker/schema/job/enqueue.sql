@@ -55,3 +55,12 @@ BEGIN
     )
     SELECT id, run_at, run_at = clock FROM request;
 END $$;
+
+-- Enqueues a job that follows from another job or a group. Returns a hint, as poll does.
+CREATE OR REPLACE FUNCTION pgbroker.enqueue_follow_up(j pgbroker.job, cause_header text, cause_id bigint)
+RETURNS TABLE (kind text, type text, tenant text, rank integer, run_at timestamptz, id bigint)
+LANGUAGE sql AS $$
+    SELECT 'READY', j.type, j.tenant, ~j.priority, run_at, id
+    FROM pgbroker.enqueue_one(j.type, j.payload, j.priority, NULL, NULL, j.key,
+        (coalesce(j.headers::jsonb, '{}') || jsonb_build_object(cause_header, cause_id::text))::json, j.tenant)
+$$;

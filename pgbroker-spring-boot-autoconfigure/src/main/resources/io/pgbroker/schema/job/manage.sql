@@ -10,13 +10,13 @@ BEGIN
     RETURN QUERY
     SELECT id, type, state, attempt + (state = 'RUNNING')::integer, priority, key, headers, pgbroker.payload(id),
            enqueued_at, run_at, (SELECT failed_at FROM pgbroker.failed WHERE id = job_id), errors, tenant
-    FROM pgbroker.job, pgbroker.state_of(job_id) AS state
+    FROM pgbroker.job, pgbroker.live_state(job)
     WHERE id = job_id AND tenant = coalesce(scope, tenant)
     UNION ALL
-    SELECT id, type, CASE WHEN cancelled THEN 'CANCELLED' ELSE 'SUCCEEDED' END, attempt, priority, key, headers,
+    SELECT id, type, state, attempt, priority, key, headers,
            coalesce(payload, (SELECT value FROM pgbroker.large_payload p WHERE p.job_id = id)),
            enqueued_at, run_at, finished_at, errors, tenant
-    FROM pgbroker.history
+    FROM pgbroker.ended_job
     WHERE id = job_id AND tenant = coalesce(scope, tenant);
 END $$;
 
@@ -33,11 +33,7 @@ BEGIN
     IF NOT FOUND THEN
         RETURN NULL;
     END IF;
-    was_running := NOT pgbroker.leave_line(j);
-    DELETE FROM pgbroker.failed WHERE id = j.id;
-    was_running := was_running AND NOT FOUND;
-    DELETE FROM pgbroker.blocked WHERE id = j.id;
-    was_running := was_running AND NOT FOUND;
+    was_running := NOT pgbroker.stop_waiting(j);
     UPDATE pgbroker.permit SET cancelled = true WHERE was_running AND (id, token) = (j.id, j.token);
     UPDATE pgbroker.group_member m SET cancelled = true WHERE m.job_id = j.id;
     -- Even if nothing seems to depend on it: the caller's snapshot may be old.

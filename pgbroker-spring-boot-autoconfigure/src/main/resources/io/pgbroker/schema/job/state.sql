@@ -1,24 +1,60 @@
--- Where a job is. Its narrow row says, and a job that has none is running.
+-- What state a job is in. It is defined here and nowhere else: a new way to wait is a new branch of
+-- waiting_job, or a new reason in the table blocked, and a line in stop_waiting.
+
+CREATE VIEW pgbroker.waiting_job AS
+SELECT id, type, tenant, 'READY' AS state, NULL AS blocked_by, '' COLLATE "C" AS cause, run_at AS since,
+       true AS is_in_run_order, rank, run_at, '-infinity'::timestamptz AS due_at
+FROM pgbroker.ready
+UNION ALL
+SELECT id, type, tenant, CASE WHEN run_at > (SELECT pgbroker.stable_now()) THEN 'SCHEDULED' ELSE 'READY' END, NULL::text,
+       '' COLLATE "C", run_at, true, rank, run_at, run_at
+FROM pgbroker.scheduled
+UNION ALL
+SELECT id, type, tenant, 'BLOCKED', reason, '' COLLATE "C", NULL::timestamptz, false, NULL::integer, NULL::timestamptz, NULL::timestamptz
+FROM pgbroker.blocked
+UNION ALL
+SELECT id, type, tenant, 'BLOCKED', 'KEY', '' COLLATE "C", NULL::timestamptz, false, NULL::integer, NULL::timestamptz, NULL::timestamptz
+FROM pgbroker.key_queue
+UNION ALL
+SELECT id, type, tenant, 'FAILED', NULL::text, cause, failed_at, false, NULL::integer, NULL::timestamptz, NULL::timestamptz
+FROM pgbroker.failed;
+COMMENT ON VIEW pgbroker.waiting_job IS 'Every live job that is not running. It reads only narrow rows.';
+COMMENT ON COLUMN pgbroker.waiting_job.blocked_by IS 'What a BLOCKED job waits for: PARENTS, or its KEY.';
+COMMENT ON COLUMN pgbroker.waiting_job.is_in_run_order IS 'Whether its table is indexed by type, tenant, rank and run_at, and not by id.';
+COMMENT ON COLUMN pgbroker.waiting_job.due_at IS 'When it turns READY. An index can answer a condition on this, but none on the state.';
+
+CREATE VIEW pgbroker.running_job AS
+SELECT run.id, j.type, j.tenant, 'RUNNING' AS state, run.node_id
+FROM (SELECT node_id, unnest(job_ids) AS id, unnest(tokens) AS token FROM pgbroker.lease) run,
+    LATERAL (SELECT type, tenant FROM pgbroker.job WHERE (id, token) = (run.id, run.token) LIMIT 1) j;
+COMMENT ON VIEW pgbroker.running_job IS 'Every other live job: one that a lease lists with its current token.';
+
+CREATE VIEW pgbroker.ended_job AS
+SELECT CASE WHEN cancelled THEN 'CANCELLED' ELSE 'SUCCEEDED' END AS state, * FROM pgbroker.history;
+COMMENT ON VIEW pgbroker.ended_job IS 'Every job that is no longer live, until it is pruned.';
+
+-- The state of a live job. Leases have no index by job, so one that does not wait is taken to be running.
+CREATE OR REPLACE FUNCTION pgbroker.live_state(j pgbroker.job, OUT state text, OUT blocked_by text)
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    SELECT w.state, w.blocked_by INTO state, blocked_by FROM pgbroker.waiting_job w
+    WHERE w.id = j.id
+      AND (NOT is_in_run_order OR (w.type, w.tenant, w.rank, w.run_at) = (j.type, j.tenant, ~j.priority, j.run_at))
+    LIMIT 1;
+    state := coalesce(state, 'RUNNING');
+END $$;
 
 -- Null for a job that is unknown, or has been pruned.
 CREATE OR REPLACE FUNCTION pgbroker.state_of(job_id bigint) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    j pgbroker.job;
 BEGIN
-    RETURN (
-        SELECT CASE
-            WHEN EXISTS (SELECT FROM pgbroker.ready r
-                         WHERE (r.type, r.tenant, r.rank, r.run_at, r.id) = (j.type, j.tenant, ~j.priority, j.run_at, job_id))
-                THEN 'READY'
-            WHEN EXISTS (SELECT FROM pgbroker.scheduled s WHERE (s.run_at, s.id) = (j.run_at, job_id))
-                THEN CASE WHEN j.run_at > pgbroker.now() THEN 'SCHEDULED' ELSE 'READY' END
-            WHEN EXISTS (SELECT FROM pgbroker.failed WHERE id = job_id) THEN 'FAILED'
-            WHEN EXISTS (SELECT FROM pgbroker.blocked WHERE id = job_id) THEN 'BLOCKED'
-            WHEN EXISTS (SELECT FROM pgbroker.key_queue WHERE id = job_id) THEN 'BLOCKED'
-            ELSE 'RUNNING' END
-        FROM pgbroker.job j WHERE id = job_id
-        UNION ALL
-        SELECT CASE WHEN cancelled THEN 'CANCELLED' ELSE 'SUCCEEDED' END FROM pgbroker.history WHERE id = job_id
-        LIMIT 1);
+    SELECT * INTO j FROM pgbroker.job WHERE id = job_id;
+    IF FOUND THEN
+        RETURN (pgbroker.live_state(j)).state;
+    END IF;
+    RETURN (SELECT state FROM pgbroker.ended_job WHERE id = job_id LIMIT 1);
 END $$;
 
 CREATE OR REPLACE FUNCTION pgbroker.tenant_of(job_id bigint) RETURNS text
@@ -28,8 +64,20 @@ BEGIN
                     (SELECT tenant FROM pgbroker.history WHERE id = job_id LIMIT 1));
 END $$;
 
--- Takes a job out of the line in which it waits for time or for a worker, and returns whether it was in one.
-CREATE OR REPLACE FUNCTION pgbroker.leave_line(j pgbroker.job) RETURNS boolean
+-- Has a job wait for its time or for a worker, and returns which: SCHEDULED or READY.
+CREATE OR REPLACE FUNCTION pgbroker.add_to_queue(j pgbroker.job) RETURNS text
+LANGUAGE plpgsql AS $$
+BEGIN
+    IF j.run_at > pgbroker.now() THEN
+        INSERT INTO pgbroker.scheduled VALUES (j.run_at, j.id, ~j.priority, j.token, j.type, j.tenant);
+        RETURN 'SCHEDULED';
+    END IF;
+    INSERT INTO pgbroker.ready VALUES (j.run_at, j.id, ~j.priority, j.token, j.type, j.tenant);
+    RETURN 'READY';
+END $$;
+
+-- Undoes add_to_queue, and returns whether the job was still waiting for its time, its key or a worker.
+CREATE OR REPLACE FUNCTION pgbroker.remove_from_queue(j pgbroker.job) RETURNS boolean
 LANGUAGE plpgsql AS $$
 BEGIN
     -- In the order in which a job moves, and each with a new snapshot, so that a moving job is caught.
@@ -43,23 +91,17 @@ BEGIN
     RETURN FOUND;
 END $$;
 
--- Puts a job in line, and returns whether it is ready rather than scheduled.
-CREATE OR REPLACE FUNCTION pgbroker.join_line(j pgbroker.job) RETURNS boolean
+-- Takes a job out of waiting_job, and returns whether it was there. Reading its state first would not
+-- do, since a claim may take it at any moment.
+CREATE OR REPLACE FUNCTION pgbroker.stop_waiting(j pgbroker.job) RETURNS boolean
 LANGUAGE plpgsql AS $$
 BEGIN
-    IF j.run_at > pgbroker.now() THEN
-        INSERT INTO pgbroker.scheduled VALUES (j.run_at, j.id, ~j.priority, j.token, j.type, j.tenant);
-        RETURN false;
+    IF pgbroker.remove_from_queue(j) THEN
+        RETURN true;
     END IF;
-    INSERT INTO pgbroker.ready VALUES (j.run_at, j.id, ~j.priority, j.token, j.type, j.tenant);
-    RETURN true;
+    DELETE FROM pgbroker.blocked WHERE id = j.id;
+    IF NOT FOUND THEN
+        DELETE FROM pgbroker.failed WHERE id = j.id;
+    END IF;
+    RETURN FOUND;
 END $$;
-
--- Enqueues a job that follows from another job or a group, and returns its position.
-CREATE OR REPLACE FUNCTION pgbroker.enqueue_follow_up(j pgbroker.job, cause_header text, cause_id bigint)
-RETURNS TABLE (type text, rank integer, run_at timestamptz, id bigint, tenant text)
-LANGUAGE sql AS $$
-    SELECT j.type, ~j.priority, run_at, id, j.tenant
-    FROM pgbroker.enqueue_one(j.type, j.payload, j.priority, NULL, NULL, j.key,
-        (coalesce(j.headers::jsonb, '{}') || jsonb_build_object(cause_header, cause_id::text))::json, j.tenant)
-$$;

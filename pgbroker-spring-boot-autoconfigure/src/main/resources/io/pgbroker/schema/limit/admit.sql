@@ -1,115 +1,8 @@
--- Which jobs of a gated type start next. Tenants take turns, and keys are each tenant's own.
+-- Which jobs of a limited type start next. admit, at the end, calls the steps in their order.
 
--- Moves a batch of a lane's ready jobs to the lines of their keys, and returns the keys that it touched,
--- at least once for each job.
-CREATE OR REPLACE FUNCTION pgbroker.sort_into_lines(job_type text, turn text, ordered boolean, batch_size integer)
-RETURNS text[]
-LANGUAGE plpgsql AS $$
-DECLARE
-    moved_keys text[];
-BEGIN
-    WITH taken AS (
-        DELETE FROM pgbroker.ready
-        WHERE ctid = ANY (ARRAY(
-            SELECT ctid FROM pgbroker.ready WHERE (type, tenant) = (job_type, turn) ORDER BY rank, run_at, id LIMIT batch_size
-            FOR UPDATE SKIP LOCKED))
-        RETURNING id, run_at, rank, token
-    ), returning_holder AS (
-        -- An ordered key's job that is back for another run trades its slot for the front of the line.
-        DELETE FROM pgbroker.permit WHERE ordered AND id = ANY (ARRAY(SELECT id FROM taken WHERE token > 0))
-        RETURNING id, key
-    ), moved AS (
-        INSERT INTO pgbroker.key_queue
-        SELECT id, CASE WHEN ordered THEN 'epoch' ELSE run_at END,
-               CASE WHEN NOT ordered THEN rank WHEN id IN (SELECT id FROM returning_holder) THEN -2 ELSE -1 END,
-               token, job_type, coalesce((SELECT key FROM pgbroker.job WHERE id = taken.id), ''), turn
-        FROM taken
-        RETURNING key
-    )
-    SELECT ARRAY(SELECT key FROM moved UNION ALL SELECT key FROM returning_holder) INTO moved_keys;
-    RETURN moved_keys;
-END $$;
-
--- How many jobs of a key may start, null being any number, and when time alone makes that more than none.
-CREATE OR REPLACE FUNCTION pgbroker.key_room(
-    job_type text, turn text, job_key text, concurrency integer, permits integer, timed boolean, clock timestamptz)
-RETURNS TABLE (room bigint, open_at timestamptz)
-LANGUAGE sql STABLE AS $$
-    SELECT greatest(0, least(slots, permits - used, CASE WHEN held_until IS NOT NULL THEN 0 END, 2147483647)),
-           CASE WHEN slots IS NULL OR slots > 0 THEN greatest(clock, held_until, CASE WHEN used >= permits THEN renewed_at END) END
-    FROM (SELECT CASE WHEN concurrency IS NOT NULL THEN
-              concurrency - (SELECT count(*) FROM pgbroker.permit WHERE (type, tenant, key) = (job_type, turn, job_key)) END AS slots
-          OFFSET 0) concurrent,
-        (SELECT coalesce(sum(used), 0) AS used, min(until) FILTER (WHERE kind = 'KEY') AS renewed_at,
-                max(until) FILTER (WHERE kind = 'HOLD') AS held_until
-         FROM pgbroker.rate_usage WHERE timed AND type = job_type AND kind IN ('KEY', 'HOLD') AND (tenant, key) = (turn, job_key)) rate
-$$;
-
--- Takes up to room jobs from a tenant's first open lines and those of the touched keys, and gives them slots.
-CREATE OR REPLACE FUNCTION pgbroker.admit_held(
-    claimer uuid, lease_number bigint, job_type text, turn text, limits jsonb, touched text[], room integer,
-    clock timestamptz)
-RETURNS pgbroker.permit[]
-LANGUAGE plpgsql AS $$
-DECLARE
-    ordered CONSTANT boolean := limits ? 'ordered';
-    concurrency CONSTANT integer := CASE WHEN ordered THEN 1 ELSE (limits ->> 'concurrencyPerKey')::integer END;
-    permits CONSTANT integer := limits -> 'ratePerKey' ->> 'permits';
-    timed CONSTANT boolean := permits IS NOT NULL
-        OR EXISTS (SELECT FROM pgbroker.rate_usage WHERE type = job_type AND kind = 'HOLD');
-    candidates text[];
-    stalled text[];
-    admitted pgbroker.permit[];
-BEGIN
-    candidates := ARRAY(
-        SELECT unnest(touched) UNION
-        (SELECT key FROM pgbroker.key_head WHERE (type, tenant) = (job_type, turn) AND open_at <= clock
-         ORDER BY rank, run_at, id LIMIT room));
-    DELETE FROM pgbroker.key_head WHERE (type, tenant) = (job_type, turn) AND key = ANY (candidates);
-
-    WITH skipped AS MATERIALIZED (
-        -- What sort_into_lines found locked may be first in an ordered line.
-        SELECT id, coalesce((SELECT key FROM pgbroker.job WHERE id = r.id), '') AS key
-        FROM pgbroker.ready r WHERE ordered AND (type, tenant) = (job_type, turn) AND room > 0
-        ORDER BY rank, run_at, id LIMIT 1000
-    ), picked AS MATERIALIZED (
-        SELECT h.tid, h.id, h.key
-        FROM unnest(candidates) AS candidate, pgbroker.key_room(job_type, turn, candidate, concurrency, permits, timed, clock) k,
-            -- Reading a whole batch of every key would cost keys times batch.
-            LATERAL (SELECT ctid AS tid, id, key, rank, run_at FROM pgbroker.key_queue
-                     WHERE (type, tenant, key) = (job_type, turn, candidate) ORDER BY rank, run_at, id
-                     LIMIT least(k.room, admit_held.room, 2 * admit_held.room / cardinality(candidates) + 1)) h
-        ORDER BY h.rank, h.run_at, h.id LIMIT admit_held.room
-    ), taken AS (
-        DELETE FROM pgbroker.key_queue
-        WHERE ctid = ANY (ARRAY(
-            SELECT ctid FROM pgbroker.key_queue
-            WHERE ctid = ANY (ARRAY(
-                SELECT tid FROM picked WHERE (SELECT true FROM skipped WHERE key = picked.key AND id < picked.id LIMIT 1) IS NULL))
-            FOR UPDATE SKIP LOCKED))
-        RETURNING id, token, key
-    )
-    SELECT ARRAY(SELECT ROW(id, lease_number, claimer, token, false, job_type, key, turn)::pgbroker.permit FROM taken),
-           ARRAY(SELECT key FROM picked WHERE (id IN (SELECT id FROM taken)) IS FALSE)
-    INTO admitted, stalled;
-    PERFORM pgbroker.take_slots(admitted, limits, clock);
-    IF concurrency = 1 THEN
-        candidates := ARRAY(SELECT unnest(candidates) COLLATE "C" EXCEPT SELECT key FROM unnest(admitted));
-    END IF;
-
-    -- A key whose first job an open transaction has locked steps aside for a moment.
-    INSERT INTO pgbroker.key_head
-    SELECT greatest(k.open_at, CASE WHEN candidate = ANY (stalled) THEN clock + interval '100 ms' END),
-           head.run_at, head.id, head.rank, job_type, candidate, turn
-    FROM unnest(candidates) AS candidate, pgbroker.key_room(job_type, turn, candidate, concurrency, permits, timed, clock) k,
-        LATERAL (SELECT run_at, id, rank FROM pgbroker.key_queue WHERE k.open_at IS NOT NULL AND (type, tenant, key) = (job_type, turn, candidate)
-                 ORDER BY rank, run_at, id LIMIT 1) head;
-    RETURN admitted;
-END $$;
-
--- As admit_held, for a type whose keys do not matter.
+-- As admit_by_key, for a type whose keys do not matter.
 CREATE OR REPLACE FUNCTION pgbroker.admit_ready(
-    claimer uuid, lease_number bigint, job_type text, turn text, limits jsonb, room integer, clock timestamptz)
+    claimer uuid, lease_number bigint, job_type text, its_tenant text, limits jsonb, room integer, clock timestamptz)
 RETURNS pgbroker.permit[]
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -118,154 +11,234 @@ BEGIN
     WITH taken AS (
         DELETE FROM pgbroker.ready
         WHERE ctid = ANY (ARRAY(
-            SELECT ctid FROM pgbroker.ready WHERE (type, tenant) = (job_type, turn) ORDER BY rank, run_at, id
+            SELECT ctid FROM pgbroker.ready WHERE (type, tenant) = (job_type, its_tenant) ORDER BY rank, run_at, id
             LIMIT room FOR UPDATE SKIP LOCKED))
         RETURNING id, token
     )
     SELECT ARRAY(SELECT ROW(id, lease_number, claimer, token, false, job_type,
-                            coalesce((SELECT key FROM pgbroker.job WHERE id = taken.id), ''), turn)::pgbroker.permit FROM taken)
+                            coalesce((SELECT key FROM pgbroker.job WHERE id = taken.id), ''), its_tenant)::pgbroker.permit FROM taken)
     INTO admitted;
-    PERFORM pgbroker.take_slots(admitted, limits, clock);
+    PERFORM pgbroker.take_permits(admitted, limits, clock);
     RETURN admitted;
 END $$;
 
--- Up to max_tenants that are not paused and have a ready job or an open line, from the given name on and
--- then from the start.
+-- Up to max_tenants that are not paused and have a ready job or an open key, in the order of their names:
+-- from first_tenant on, and then from the start.
 CREATE OR REPLACE FUNCTION pgbroker.waiting_tenants(
-    job_type text, first text, paused text[], max_tenants integer, clock timestamptz)
+    job_type text, names text[], first_tenant text, paused text[], max_tenants integer, clock timestamptz)
 RETURNS text[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     tenants text[] := '{}';
-    next text COLLATE "C" := first;
-    next_line text COLLATE "C";
+    next text COLLATE "C" := first_tenant;
+    next_with_open_key text COLLATE "C";
     wrapped boolean := false;
-    fresh boolean := true;
+    at_start boolean := true;
 BEGIN
     WHILE cardinality(tenants) < max_tenants LOOP
-        -- Only when needed, since it may read through many closed lines.
-        IF fresh OR next_line < next THEN
-            next_line := (SELECT tenant FROM pgbroker.key_head WHERE type = job_type AND tenant >= next AND open_at <= clock
-                          ORDER BY tenant LIMIT 1);
+        -- Only when needed, since it may read through many keys that are closed.
+        IF at_start OR next_with_open_key < next THEN
+            next_with_open_key := (SELECT tenant FROM pgbroker.key_head WHERE type = job_type AND tenant >= next AND open_at <= clock
+                                   ORDER BY tenant LIMIT 1);
         END IF;
-        next := least(next_line, (SELECT tenant FROM pgbroker.ready WHERE type = job_type AND tenant >= next ORDER BY tenant LIMIT 1));
-        fresh := next IS NULL;
-        EXIT WHEN wrapped AND (next < first) IS NOT TRUE;
+        next := least(next_with_open_key, (
+            SELECT min((SELECT tenant FROM pgbroker.ready WHERE type = name AND tenant >= next ORDER BY tenant LIMIT 1))
+            FROM unnest(names) AS name));
+        at_start := next IS NULL;
+        EXIT WHEN wrapped AND (next < first_tenant) IS NOT TRUE;
         IF next <> ALL (paused) AND next IS NOT NULL THEN
             tenants := tenants || next;
         END IF;
         wrapped := wrapped OR next IS NULL;
-        EXIT WHEN wrapped AND first = '';
+        EXIT WHEN wrapped AND first_tenant = '';
+        -- The first name that sorts after it.
         next := coalesce(next || chr(1), '');
     END LOOP;
     RETURN tenants;
 END $$;
 
--- Takes up to the wanted number of a type's jobs, as far as its limits allow.
+-- For limits that the last claim did not see. Returns all of the type's permits, since each of their keys
+-- may have room now.
+CREATE OR REPLACE FUNCTION pgbroker.adopt_limits(l pgbroker.type_limit, names text[], limits jsonb, clock timestamptz)
+RETURNS pgbroker.permit[]
+LANGUAGE plpgsql AS $$
+BEGIN
+    IF l.applied IS NULL THEN
+        -- The jobs that were claimed before there were limits count too.
+        INSERT INTO pgbroker.permit
+        SELECT run.id, lease.number, lease.node_id, run.token, false, l.type, coalesce(j.key, ''), j.tenant
+        FROM pgbroker.lease, pgbroker.open_runs(lease.job_ids, lease.tokens) run,
+            LATERAL (SELECT key, tenant FROM pgbroker.job WHERE id = run.id AND type = ANY (names) LIMIT 1) j
+        ON CONFLICT DO NOTHING;
+    END IF;
+    IF limits ? 'ordered' AND (l.applied ? 'ordered') IS NOT TRUE THEN
+        UPDATE pgbroker.key_queue SET (rank, run_at) = (-1, 'epoch') WHERE type = l.type AND run_at <> 'epoch';
+    END IF;
+    UPDATE pgbroker.key_head SET open_at = clock WHERE type = l.type AND open_at > clock;
+    RETURN ARRAY(SELECT p FROM pgbroker.permit p WHERE type = l.type);
+END $$;
+
+-- How many more jobs the type's concurrency and its rate allow, null being any number, and when the rate
+-- next allows more.
+CREATE OR REPLACE FUNCTION pgbroker.type_room(
+    claimer uuid, job_type text, limits jsonb, running_here integer, running_elsewhere integer, clock timestamptz,
+    OUT by_concurrency integer, OUT by_rate integer, OUT rate_renewed_at timestamptz)
+LANGUAGE plpgsql AS $$
+BEGIN
+    DELETE FROM pgbroker.rate_usage
+    WHERE ctid = ANY (ARRAY(SELECT ctid FROM pgbroker.rate_usage WHERE until <= clock ORDER BY until FOR UPDATE SKIP LOCKED));
+    SELECT (limits -> 'rate' ->> 'permits')::integer - coalesce(sum(used), 0), min(until) INTO by_rate, rate_renewed_at
+    FROM pgbroker.rate_usage WHERE type = job_type AND kind = 'TYPE';
+    by_concurrency := (limits ->> 'concurrency')::integer - running_elsewhere;
+    IF by_concurrency IS NOT NULL THEN
+        -- With a permit for each of its workers, a node cannot pass the limit by claiming ahead.
+        by_concurrency := CASE WHEN by_concurrency >= pgbroker.width(claimer, job_type) THEN NULL
+                               ELSE by_concurrency - running_here END;
+    END IF;
+END $$;
+
+-- Admits up to share jobs of one tenant. A tenant whose turn it is not only has the keys reopened whose
+-- permits were freed. Also returns whether ready jobs are left that have yet to be queued by key.
+CREATE OR REPLACE FUNCTION pgbroker.admit_tenant(
+    claimer uuid, lease_number bigint, job_type text, names text[], its_tenant text, limits jsonb, by_key boolean,
+    freed_keys text[], has_turn boolean, share integer, clock timestamptz,
+    OUT admitted pgbroker.permit[], OUT has_unqueued boolean)
+LANGUAGE plpgsql AS $$
+DECLARE
+    batch_size CONSTANT integer := 5000;
+    name text;
+    arrived text[] := '{}';
+BEGIN
+    admitted := '{}';
+    IF by_key AND has_turn THEN
+        FOREACH name IN ARRAY names LOOP
+            arrived := arrived || pgbroker.queue_by_key(job_type, name, its_tenant, limits ? 'ordered', batch_size);
+        END LOOP;
+    END IF;
+    has_unqueued := cardinality(arrived) >= batch_size;
+    IF has_unqueued AND limits ? 'ordered' THEN
+        -- The first job of a key may be among those that are still to be queued.
+        share := 0;
+    END IF;
+    IF by_key OR EXISTS (SELECT FROM pgbroker.key_queue WHERE (type, tenant) = (job_type, its_tenant)) THEN
+        admitted := pgbroker.admit_by_key(
+            claimer, lease_number, job_type, names, its_tenant, limits, freed_keys || arrived, share, clock);
+    END IF;
+    IF NOT by_key AND share > cardinality(admitted) THEN
+        admitted := admitted || pgbroker.admit_ready(
+            claimer, lease_number, job_type, its_tenant, limits, share - cardinality(admitted), clock);
+    END IF;
+END $$;
+
+-- Shares the room equally among the tenants whose turn it is. Also returns whose turn is next, whether
+-- jobs may be left that this room was too small for, and whether any have yet to be queued by key.
+CREATE OR REPLACE FUNCTION pgbroker.admit_in_turns(
+    claimer uuid, lease_number bigint, l pgbroker.type_limit, names text[], limits jsonb, freed pgbroker.permit[],
+    paused text[], room integer, clock timestamptz,
+    OUT admitted pgbroker.permit[], OUT next_tenant text, OUT has_more boolean, OUT has_unqueued boolean)
+LANGUAGE plpgsql AS $$
+DECLARE
+    max_tenants CONSTANT integer := least(room, 32) + 1;
+    waiting CONSTANT text[] := pgbroker.waiting_tenants(l.type, names, l.next_tenant, paused, max_tenants, clock);
+    -- Null if the list has every tenant that waits.
+    last_listed CONSTANT text COLLATE "C" := waiting[max_tenants];
+    -- Only the queues of keys can merge the jobs of several names into one order.
+    by_key CONSTANT boolean := limits ?| '{concurrencyPerKey,ratePerKey,ordered}' OR cardinality(names) > 1
+        OR EXISTS (SELECT FROM pgbroker.rate_usage WHERE type = l.type AND kind = 'HOLD');
+    turn record;
+    share integer;
+    taken record;
+BEGIN
+    SELECT '{}', l.next_tenant, last_listed IS NOT NULL, false INTO admitted, next_tenant, has_more, has_unqueued;
+    FOR turn IN
+        -- A tenant that comes after the last listed one gets no turn, even if it has freed a permit. It would
+        -- go ahead of the waiting tenants between the two, which the list was too short for.
+        SELECT tenant, array_remove(array_agg(key), NULL) AS freed_keys,
+               tenant <> ALL (paused) AND
+                   ((tenant < l.next_tenant, tenant) > (last_listed < l.next_tenant, last_listed)) IS NOT TRUE AS has_turn,
+               count(*) OVER (ORDER BY tenant < l.next_tenant, tenant ROWS BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING) AS tenants_left
+        FROM (SELECT tenant, key FROM unnest(freed) UNION ALL SELECT unnest(waiting) COLLATE "C", NULL) touched
+        GROUP BY tenant ORDER BY tenant < l.next_tenant, tenant
+    LOOP
+        share := CASE WHEN turn.has_turn THEN ceil((room - cardinality(admitted))::numeric / turn.tenants_left) ELSE 0 END;
+        taken := pgbroker.admit_tenant(
+            claimer, lease_number, l.type, names, turn.tenant, limits, by_key, turn.freed_keys, turn.has_turn, share, clock);
+        IF share > 0 THEN
+            next_tenant := turn.tenant || chr(1);
+            has_more := has_more OR cardinality(taken.admitted) = share;
+        END IF;
+        has_unqueued := has_unqueued OR taken.has_unqueued;
+        admitted := admitted || taken.admitted;
+    END LOOP;
+END $$;
+
+-- When the next key of a type opens, which is now if one is open.
+CREATE OR REPLACE FUNCTION pgbroker.next_open_key(job_type text, paused text[], clock timestamptz) RETURNS timestamptz
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF EXISTS (SELECT FROM pgbroker.key_head WHERE type = job_type AND open_at <= clock AND tenant <> ALL (paused)) THEN
+        RETURN clock;
+    END IF;
+    RETURN (SELECT min(open_at) FROM pgbroker.key_head WHERE type = job_type AND tenant <> ALL (paused));
+END $$;
+
+-- For a type with several names: whether one is paused, or the node could be given a job under a name that
+-- it has no handler for.
+CREATE OR REPLACE FUNCTION pgbroker.must_leave_alone(claimer uuid, names text[]) RETURNS boolean
+LANGUAGE sql STABLE AS $$
+    SELECT EXISTS (SELECT FROM pgbroker.pause WHERE kind = 'TYPE' AND name = ANY (names))
+        OR NOT EXISTS (SELECT FROM pgbroker.node WHERE id = claimer AND types @> names)
+$$;
+
+-- Takes up to the wanted number of a type's jobs, as far as its limits allow. Claims of one type take
+-- turns on its row in type_limit.
 CREATE OR REPLACE FUNCTION pgbroker.admit(claimer uuid, lease_number bigint, job_type text, wanted integer)
 RETURNS pgbroker.permit[]
 LANGUAGE plpgsql AS $$
 DECLARE
-    batch_size CONSTANT integer := 5000;
     paused CONSTANT text[] := ARRAY(SELECT name FROM pgbroker.pause WHERE kind = 'TENANT');
-    g pgbroker.type_limit;
+    l pgbroker.type_limit;
+    names text[];
     limits jsonb;
     clock timestamptz;
-    slots record;
-    rate record;
-    by_key boolean;
-    vacant integer;
-    room integer;
-    waiting text[];
-    turn record;
-    next_turn text;
-    share integer;
-    arrived text[] := '{}';
-    taken pgbroker.permit[];
-    admitted pgbroker.permit[] := '{}';
-    unsorted boolean := false;
-    more boolean;
+    touched pgbroker.permit[] := '{}';
+    permits record;
+    room record;
+    turns record;
 BEGIN
-    SELECT * INTO g FROM pgbroker.type_limit WHERE type = job_type FOR UPDATE;
+    SELECT * INTO l FROM pgbroker.type_limit WHERE type = job_type AND renamed_to IS NULL FOR UPDATE;
     IF NOT FOUND THEN
-        RETURN admitted;
+        RETURN '{}';
     END IF;
+    names := pgbroker.names_of(job_type);
+    IF cardinality(names) > 1 AND pgbroker.must_leave_alone(claimer, names) THEN
+        UPDATE pgbroker.type_limit SET next_at = NULL WHERE type = job_type AND next_at IS NOT NULL;
+        RETURN '{}';
+    END IF;
+    limits := pgbroker.limits_in_force(l);
     clock := pgbroker.now();
-    limits := jsonb_strip_nulls(coalesce(g.declared, '{}') || coalesce(g.override, '{}'));
-    DELETE FROM pgbroker.rate_usage
-    WHERE ctid = ANY (ARRAY(SELECT ctid FROM pgbroker.rate_usage WHERE until <= clock ORDER BY until FOR UPDATE SKIP LOCKED));
-    IF g.applied IS NULL THEN
-        -- A new gate counts the jobs that were claimed before it.
-        INSERT INTO pgbroker.permit
-        SELECT run.id, l.number, l.node_id, run.token, false, job_type, coalesce(j.key, ''), j.tenant
-        FROM pgbroker.lease l, pgbroker.open_runs(l.job_ids, l.tokens) run,
-            LATERAL (SELECT key, tenant FROM pgbroker.job WHERE id = run.id AND type = job_type LIMIT 1) j
-        ON CONFLICT DO NOTHING;
-    ELSIF limits ? 'ordered' AND NOT g.applied ? 'ordered' THEN
-        UPDATE pgbroker.key_queue SET (rank, run_at) = (-1, 'epoch') WHERE type = job_type;
+    IF limits IS DISTINCT FROM l.applied THEN
+        touched := pgbroker.adopt_limits(l, names, limits, clock);
     END IF;
-    SELECT * INTO slots FROM pgbroker.free_slots(claimer, job_type, limits);
-    IF limits IS DISTINCT FROM g.applied THEN
-        slots.freed := slots.freed || ARRAY(SELECT s FROM pgbroker.permit s WHERE type = job_type);
-        UPDATE pgbroker.key_head SET open_at = clock WHERE type = job_type AND open_at > clock;
-    END IF;
-    by_key := limits ?| '{concurrencyPerKey,ratePerKey,ordered}'
-        OR EXISTS (SELECT FROM pgbroker.rate_usage WHERE type = job_type AND kind = 'HOLD');
-    SELECT (limits -> 'rate' ->> 'permits')::integer - coalesce(sum(used), 0) AS permits, min(until) AS renewed_at INTO rate
-    FROM pgbroker.rate_usage WHERE type = job_type AND kind = 'TYPE';
-    vacant := (limits ->> 'concurrency')::integer - slots.elsewhere;
-    -- With a place for each of its workers, a node cannot pass the limit by claiming ahead.
-    vacant := CASE WHEN vacant IS NULL OR vacant >= pgbroker.width(claimer, job_type) THEN NULL ELSE vacant - slots.here END;
-    room := greatest(0, least(wanted, vacant, rate.permits));
-    waiting := pgbroker.waiting_tenants(job_type, g.next_tenant, paused, least(room, 32) + 1, clock);
-    more := cardinality(waiting) > least(room, 32);
-
-    FOR turn IN
-        SELECT tenant, array_remove(array_agg(key), NULL) AS freed_keys, count(*) OVER () AS tenants,
-               row_number() OVER (ORDER BY tenant < g.next_tenant, tenant) AS number
-        FROM (SELECT tenant, key FROM unnest(slots.freed) UNION ALL SELECT unnest(waiting) COLLATE "C", NULL) touched
-        GROUP BY tenant ORDER BY number
-    LOOP
-        share := ceil((room - cardinality(admitted))::numeric / (turn.tenants - turn.number + 1));
-        -- Past the last one that was looked at, the turn may be that of a tenant that was not.
-        IF turn.tenant = ANY (paused) OR (cardinality(waiting) > least(room, 32) AND (turn.tenant < g.next_tenant, turn.tenant)
-                > (waiting[cardinality(waiting)] < g.next_tenant, waiting[cardinality(waiting)])) THEN
-            share := 0;
-        ELSIF by_key THEN
-            arrived := pgbroker.sort_into_lines(job_type, turn.tenant, limits ? 'ordered', batch_size);
-            unsorted := unsorted OR cardinality(arrived) >= batch_size;
-        END IF;
-        next_turn := CASE WHEN share > 0 THEN turn.tenant || chr(1) ELSE next_turn END;
-        -- An ordered line's first job may be among those still to be sorted.
-        share := CASE WHEN limits ? 'ordered' AND cardinality(arrived) >= batch_size THEN 0 ELSE share END;
-        taken := '{}';
-        IF by_key OR EXISTS (SELECT FROM pgbroker.key_queue WHERE (type, tenant) = (job_type, turn.tenant)) THEN
-            taken := pgbroker.admit_held(
-                claimer, lease_number, job_type, turn.tenant, limits, turn.freed_keys || arrived, share, clock);
-        END IF;
-        IF NOT by_key AND share > cardinality(taken) THEN
-            taken := taken || pgbroker.admit_ready(
-                claimer, lease_number, job_type, turn.tenant, limits, share - cardinality(taken), clock);
-        END IF;
-        more := more OR (share > 0 AND cardinality(taken) = share);
-        admitted := admitted || taken;
-        arrived := '{}';
-    END LOOP;
+    permits := pgbroker.free_permits(claimer, job_type, limits);
+    room := pgbroker.type_room(claimer, job_type, limits, permits.here, permits.elsewhere, clock);
+    turns := pgbroker.admit_in_turns(claimer, lease_number, l, names, limits, touched || permits.freed, paused,
+                                     greatest(0, least(wanted, room.by_concurrency, room.by_rate)), clock);
 
     UPDATE pgbroker.type_limit
-    SET applied = limits, next_tenant = coalesce(next_turn, next_tenant), next_at = CASE
-        WHEN unsorted THEN clock
-        WHEN vacant <= cardinality(admitted) THEN NULL
-        WHEN rate.permits <= cardinality(admitted) THEN coalesce(rate.renewed_at, clock)
-        WHEN more THEN clock + CASE WHEN cardinality(admitted) = 0 THEN interval '10 ms' ELSE interval '0' END
-        WHEN EXISTS (SELECT FROM pgbroker.key_head WHERE type = job_type AND open_at <= clock AND tenant <> ALL (paused)) THEN clock
-        ELSE (SELECT min(open_at) FROM pgbroker.key_head WHERE type = job_type AND tenant <> ALL (paused)) END
+    SET applied = limits, next_tenant = turns.next_tenant, next_at = CASE
+        WHEN turns.has_unqueued THEN clock
+        -- Only the end of a run makes room, and it sends a hint.
+        WHEN room.by_concurrency <= cardinality(turns.admitted) THEN NULL
+        WHEN room.by_rate <= cardinality(turns.admitted) THEN coalesce(room.rate_renewed_at, clock)
+        WHEN turns.has_more THEN clock + CASE WHEN cardinality(turns.admitted) = 0 THEN interval '10 ms' ELSE interval '0' END
+        ELSE pgbroker.next_open_key(job_type, paused, clock) END
     WHERE type = job_type;
-    RETURN admitted;
+    RETURN turns.admitted;
 END $$;
 
--- Stands in for the head of a gated type's lane: an open key, or else anything that a claim might admit.
-CREATE OR REPLACE FUNCTION pgbroker.gate_head(job_type text)
+-- The position that a limited type competes with: that of an open key, or else of anything that a claim might admit.
+CREATE OR REPLACE FUNCTION pgbroker.limited_head(job_type text)
 RETURNS TABLE (rank integer, run_at timestamptz, id bigint)
 LANGUAGE plpgsql STABLE AS $$
 #variable_conflict use_column
@@ -275,6 +248,7 @@ BEGIN
         (SELECT id FROM pgbroker.key_queue WHERE id = (
             SELECT id FROM pgbroker.key_head WHERE type = job_type AND open_at <= pgbroker.now()
             ORDER BY tenant, rank, run_at, id LIMIT 1)),
-        (SELECT id FROM pgbroker.ready WHERE type = job_type ORDER BY tenant, rank, run_at, id LIMIT 1),
+        (SELECT first.id FROM unnest(pgbroker.names_of(job_type)) AS name,
+             LATERAL (SELECT id FROM pgbroker.ready WHERE type = name ORDER BY tenant, rank, run_at, id LIMIT 1) first LIMIT 1),
         (SELECT id FROM pgbroker.key_queue WHERE type = job_type ORDER BY tenant, key, rank, run_at, id LIMIT 1));
 END $$;

@@ -1,46 +1,11 @@
--- Limits. A claim of a type that has a gate locks its row, frees the slots of runs that are over, and
--- admits what then fits. No outcome has to free a slot, so no way of ending can leak a slot.
---
--- Limits are a JSON object with any of: concurrency, concurrencyPerKey, rate and ratePerKey (each
--- {permits, seconds}), ordered, skipFailed.
-
--- Gives each type the limits of the newest live node that declares any, and removes the gates that
--- have nothing left to do. A type that no live node handles keeps its limits.
-CREATE OR REPLACE FUNCTION pgbroker.apply_limits() RETURNS void
-LANGUAGE plpgsql SET enable_seqscan = off AS $$
-DECLARE
-    change record;
-BEGIN
-    FOR change IN
-        SELECT type, newest.limits
-        FROM (SELECT jsonb_object_keys(limits) COLLATE "C" FROM pgbroker.node
-              UNION SELECT type FROM pgbroker.type_limit) AS known (type)
-            LEFT JOIN LATERAL (SELECT limits -> known.type AS limits FROM pgbroker.node WHERE known.type = ANY (types)
-                               ORDER BY limits -> known.type IS NULL, connected_at DESC LIMIT 1) newest ON true
-            LEFT JOIN LATERAL (SELECT declared, override FROM pgbroker.type_limit WHERE type = known.type LIMIT 1) g ON true
-        WHERE EXISTS (SELECT FROM pgbroker.node WHERE known.type = ANY (types))
-          AND (newest.limits IS DISTINCT FROM g.declared OR coalesce(g.declared, g.override) IS NULL)
-        ORDER BY type
-    LOOP
-        INSERT INTO pgbroker.type_limit (type, declared) VALUES (change.type, change.limits)
-        ON CONFLICT (type) DO UPDATE SET declared = excluded.declared;
-        DELETE FROM pgbroker.type_limit
-        WHERE type = change.type AND coalesce(declared, override) IS NULL
-          AND NOT EXISTS (SELECT FROM pgbroker.key_queue WHERE type = change.type)
-          AND NOT EXISTS (SELECT FROM pgbroker.rate_usage
-                          WHERE type = change.type AND kind = 'HOLD' AND until > pgbroker.now());
-        IF FOUND THEN
-            DELETE FROM pgbroker.key_head WHERE type = change.type;
-            DELETE FROM pgbroker.permit
-            WHERE id = ANY (ARRAY(SELECT id FROM pgbroker.permit WHERE type = change.type FOR UPDATE SKIP LOCKED));
-        END IF;
-    END LOOP;
-END $$;
+-- What counts against a limit. A claim of a limited type frees the permits of runs that are over before it
+-- admits more. No outcome has to free a permit, so no way of ending can leak one.
 
 -- Keeps the other jobs of this job's key from starting until it is due again itself.
 CREATE OR REPLACE FUNCTION pgbroker.hold_key(j pgbroker.job) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
+    j.type := pgbroker.limited_as(j.type);
     INSERT INTO pgbroker.type_limit (type) SELECT j.type WHERE NOT EXISTS (SELECT FROM pgbroker.type_limit WHERE type = j.type)
     ON CONFLICT DO NOTHING;
     INSERT INTO pgbroker.rate_usage VALUES (j.type, 'HOLD', coalesce(j.key, ''), j.run_at, 0, j.tenant)
@@ -48,7 +13,7 @@ BEGIN
 END $$;
 
 -- Notes that the handlers of these runs have left. That matters only for those that were cancelled.
-CREATE OR REPLACE FUNCTION pgbroker.free_cancelled_slots(ids bigint[], tokens integer[]) RETURNS void
+CREATE OR REPLACE FUNCTION pgbroker.free_cancelled_permits(ids bigint[], tokens integer[]) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
     UPDATE pgbroker.permit SET cancelled = false
@@ -66,10 +31,10 @@ BEGIN
     RETURN (SELECT widths[array_position(types, job_type COLLATE "default")] FROM pgbroker.node WHERE id = its_id);
 END $$;
 
--- Frees the slots of runs that are over. Returns how many runs the claimer still has, how many handlers may be
--- running on other nodes, and the freed slots, whose keys have room again. An ordered key's slot stays for as
--- long as its job does.
-CREATE OR REPLACE FUNCTION pgbroker.free_slots(
+-- Frees the permits of runs that are over. Returns how many runs the claimer still has, how many handlers may be
+-- running on other nodes, and the freed permits, whose keys have room again. The job at the front of an ordered
+-- key keeps its permit for as long as it is live.
+CREATE OR REPLACE FUNCTION pgbroker.free_permits(
     claimer uuid, job_type text, limits jsonb, OUT here integer, OUT elsewhere integer, OUT freed pgbroker.permit[])
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -98,7 +63,7 @@ END $$;
 
 -- Counts these runs against every limit. A start counts against a rate until the twentieth of a period
 -- that it falls into is a whole period old: no period ever has more starts, and few rows are needed.
-CREATE OR REPLACE FUNCTION pgbroker.take_slots(runs pgbroker.permit[], limits jsonb, clock timestamptz) RETURNS void
+CREATE OR REPLACE FUNCTION pgbroker.take_permits(runs pgbroker.permit[], limits jsonb, clock timestamptz) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
     INSERT INTO pgbroker.permit SELECT * FROM unnest(runs)

@@ -11,9 +11,11 @@ CREATE TABLE pgbroker.type_limit (
     override    jsonb,
     applied     jsonb,
     next_at     timestamptz,
-    next_tenant text COLLATE "C" NOT NULL DEFAULT ''
+    next_tenant text COLLATE "C" NOT NULL DEFAULT '',
+    renamed_to  text COLLATE "C"
 );
 COMMENT ON TABLE pgbroker.type_limit IS 'The types that have limits. Claims of one type take turns on its row.';
+COMMENT ON COLUMN pgbroker.type_limit.renamed_to IS 'Set on a former name. Its jobs are in key_queue, permit and rate_usage under this one.';
 COMMENT ON COLUMN pgbroker.type_limit.declared IS 'The limits on the handler.';
 COMMENT ON COLUMN pgbroker.type_limit.override IS 'The limits that were set at run time.';
 COMMENT ON COLUMN pgbroker.type_limit.applied IS 'The limits that the last claim saw.';

@@ -1,3 +1,18 @@
+-- Notes the retention that a node asks for, and returns the longest that any node does. A request stands for
+-- a day after it was last made, or for its own length if that is less, so a restart erases nothing.
+CREATE OR REPLACE FUNCTION pgbroker.agree_on_retention(asked interval) RETURNS interval
+LANGUAGE plpgsql AS $$
+DECLARE
+    clock CONSTANT timestamptz := pgbroker.now();
+BEGIN
+    INSERT INTO pgbroker.retention_request VALUES (asked, clock) ON CONFLICT (retention) DO UPDATE SET asked_at = clock;
+    DELETE FROM pgbroker.retention_request
+    WHERE retention = ANY (ARRAY(
+        SELECT retention FROM pgbroker.retention_request WHERE asked_at + least(retention, interval '1 day') < clock
+        FOR UPDATE SKIP LOCKED));
+    RETURN (SELECT max(retention) FROM pgbroker.retention_request);
+END $$;
+
 -- Turns the ring of history partitions: empties one that is past its retention, and opens the next.
 -- If it is late, the open partition just grows. It runs as the owner, since TRUNCATE is the owner's.
 CREATE OR REPLACE FUNCTION pgbroker.prune_history(retention interval) RETURNS void

@@ -12,3 +12,9 @@ BEGIN
         INSERT INTO pgbroker.history_partition VALUES (slot, CASE WHEN slot = 0 THEN clock_timestamp() END);
     END LOOP;
 END $$;
+
+CREATE TABLE pgbroker.retention_request (
+    retention interval PRIMARY KEY,
+    asked_at  timestamptz NOT NULL
+);
+COMMENT ON TABLE pgbroker.retention_request IS 'The retentions that worker nodes have lately asked for. The longest is in force.';

@@ -67,16 +67,16 @@ BEGIN
         r.seen_by := pg_current_xact_id();
     END IF;
     IF EXISTS (SELECT FROM pgbroker.outbox_parked WHERE key IS NOT NULL) THEN
-        WITH held AS (
+        WITH behind AS (
             DELETE FROM pgbroker.outbox m
             WHERE id = ANY (ids) AND (SELECT true FROM pgbroker.outbox_parked p
                                       WHERE (p.topic, p.key, p.tenant) = (m.topic, m.key, m.tenant) AND p.id < m.id
                                       ORDER BY p.topic, p.key, p.tenant, p.id LIMIT 1)
             RETURNING *
         ), moved AS (
-            INSERT INTO pgbroker.outbox_parked SELECT *, pgbroker.now() FROM held
+            INSERT INTO pgbroker.outbox_parked SELECT *, pgbroker.now() FROM behind
         )
-        SELECT ARRAY(SELECT id FROM unnest(ids) id WHERE (id IN (SELECT id FROM held)) IS FALSE) INTO ids;
+        SELECT ARRAY(SELECT id FROM unnest(ids) id WHERE (id IN (SELECT id FROM behind)) IS FALSE) INTO ids;
     END IF;
     batch := CASE WHEN cardinality(ids) > 0 THEN gen_random_uuid() END;
     UPDATE pgbroker.outbox_relay
@@ -131,10 +131,10 @@ BEGIN
     WITH freed AS (
         DELETE FROM pgbroker.outbox_parked
         WHERE id = ANY (refused || ARRAY(
-            SELECT held.id
+            SELECT behind.id
             FROM (SELECT DISTINCT topic, key, tenant FROM pgbroker.outbox_parked WHERE id = ANY (refused)) head,
                 LATERAL (SELECT id FROM pgbroker.outbox_parked p
-                         WHERE (p.topic, p.key, p.tenant) = (head.topic, head.key, head.tenant) AND error IS NULL OFFSET 0) held))
+                         WHERE (p.topic, p.key, p.tenant) = (head.topic, head.key, head.tenant) AND error IS NULL OFFSET 0) behind))
         RETURNING *
     )
     INSERT INTO pgbroker.outbox

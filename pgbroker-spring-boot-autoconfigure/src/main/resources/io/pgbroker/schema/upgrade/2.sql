@@ -121,3 +121,33 @@ ALTER TABLE pgbroker.step
     DROP CONSTRAINT step_pkey,
     ADD PRIMARY KEY (job_id, name, occurrence);
 COMMENT ON COLUMN pgbroker.step.occurrence IS 'Counts the steps of one name in a job, from 1.';
+
+ALTER TABLE pgbroker.type_limit ADD renamed_to text COLLATE "C";
+COMMENT ON COLUMN pgbroker.type_limit.renamed_to IS 'Set on a former name. Its jobs are in key_queue, permit and rate_usage under this one.';
+
+ALTER TABLE pgbroker.node ADD aliases jsonb NOT NULL DEFAULT '{}';
+COMMENT ON COLUMN pgbroker.node.aliases IS 'The former names of its types, as an array for each.';
+
+ALTER TABLE pgbroker.blocked ADD reason text NOT NULL DEFAULT 'PARENTS';
+COMMENT ON COLUMN pgbroker.blocked.reason IS 'What it waits for: its PARENTS.';
+COMMENT ON TABLE pgbroker.blocked IS 'Jobs that wait for something other than time or a limit.';
+
+CREATE TABLE pgbroker.total_activity (
+    at        timestamptz PRIMARY KEY,
+    succeeded bigint NOT NULL,
+    failed    bigint NOT NULL,
+    ready     bigint NOT NULL
+);
+COMMENT ON TABLE pgbroker.total_activity IS 'The sum of activity over all tenants.';
+WITH total AS (DELETE FROM pgbroker.activity WHERE tenant = chr(1) RETURNING *)
+INSERT INTO pgbroker.total_activity SELECT at, succeeded, failed, ready FROM total;
+COMMENT ON TABLE pgbroker.activity IS 'The last quarter of an hour, in steps of five seconds.';
+
+CREATE TABLE pgbroker.retention_request (
+    retention interval PRIMARY KEY,
+    asked_at  timestamptz NOT NULL
+);
+COMMENT ON TABLE pgbroker.retention_request IS 'The retentions that worker nodes have lately asked for. The longest is in force.';
+-- Version 1 did not record its retention. For a day, in which every node can ask for its own, all that it kept stays.
+INSERT INTO pgbroker.retention_request
+SELECT clock_timestamp() - min(opened_at) + interval '1 day', clock_timestamp() FROM pgbroker.history_partition;

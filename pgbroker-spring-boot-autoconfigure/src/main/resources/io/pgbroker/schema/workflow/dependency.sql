@@ -34,11 +34,11 @@ BEGIN
         LIMIT 1);
 END $$;
 
--- As enqueue_all, for jobs that may have a group and parents, which are arrays as text. A blocked job has no run_at.
+-- As enqueue_all, for jobs that may have a group and parents, which are arrays as text.
 CREATE OR REPLACE FUNCTION pgbroker.enqueue_linked(
     types text[], payloads bytea[], priorities integer[], delays interval[], run_ats timestamptz[],
     keys text[], header_maps json[], tenants text[], group_ids bigint[], must_succeed text[], must_end text[])
-RETURNS TABLE (id bigint, run_at timestamptz, is_ready boolean)
+RETURNS TABLE (id bigint, run_at timestamptz, is_ready boolean, is_blocked boolean)
 LANGUAGE plpgsql SET enable_seqscan = off AS $$
 #variable_conflict use_column
 DECLARE
@@ -55,8 +55,8 @@ BEGIN
         SELECT * FROM unnest(stored.ids, types, tenants, must_succeed, must_end) AS job (id, type, tenant, successes, ends)
         WHERE coalesce(successes, ends) IS NOT NULL
     LOOP
-        PERFORM pgbroker.leave_line(j) FROM pgbroker.job j WHERE id = child.id;
-        INSERT INTO pgbroker.blocked VALUES (child.id, child.tenant, child.type);
+        PERFORM pgbroker.remove_from_queue(j) FROM pgbroker.job j WHERE id = child.id;
+        INSERT INTO pgbroker.blocked VALUES (child.id, child.tenant, child.type, 'PARENTS');
         WITH edge AS (
             INSERT INTO pgbroker.dependency
             SELECT parent, child.id, any_end, pgbroker.dependency_state(state, any_end), child.tenant
@@ -70,7 +70,7 @@ BEGIN
     END LOOP;
 
     RETURN QUERY
-    SELECT id, CASE WHEN coalesce(successes, ends) IS NULL THEN run_at END, is_ready
+    SELECT id, run_at, is_ready, coalesce(successes, ends) IS NOT NULL
     FROM unnest(stored.ids, stored.run_ats, stored.readies, must_succeed, must_end) AS job (id, run_at, is_ready, successes, ends);
 END $$;
 
@@ -119,9 +119,9 @@ BEGIN
     END IF;
 END $$;
 
--- Releases or cancels a blocked job, once its dependencies say which. Returns as poll does.
+-- Releases or cancels a blocked job, once its dependencies say which. Returns hints, as poll does.
 CREATE OR REPLACE FUNCTION pgbroker.settle_child(child bigint)
-RETURNS TABLE (type text, rank integer, run_at timestamptz, id bigint, tenant text)
+RETURNS TABLE (kind text, type text, tenant text, rank integer, run_at timestamptz, id bigint)
 LANGUAGE plpgsql AS $$
 #variable_conflict use_column
 DECLARE
@@ -140,13 +140,13 @@ BEGIN
     ELSE
         DELETE FROM pgbroker.blocked WHERE id = child;
         UPDATE pgbroker.job SET run_at = greatest(run_at, pgbroker.now()) WHERE id = child RETURNING * INTO j;
-        RETURN QUERY SELECT CASE WHEN pgbroker.join_line(j) THEN j.type END, ~j.priority, j.run_at, j.id, j.tenant;
+        RETURN QUERY SELECT pgbroker.add_to_queue(j), j.type, j.tenant, ~j.priority, j.run_at, j.id;
     END IF;
 END $$;
 
--- Looks again at the jobs and groups that are due for it. Returns as poll does.
+-- Looks again at the jobs and groups that are due for it. Returns hints, as poll does.
 CREATE OR REPLACE FUNCTION pgbroker.resolve(batch_size integer)
-RETURNS TABLE (type text, rank integer, run_at timestamptz, id bigint, tenant text)
+RETURNS TABLE (kind text, type text, tenant text, rank integer, run_at timestamptz, id bigint)
 LANGUAGE plpgsql SET enable_seqscan = off AS $$
 #variable_conflict use_column
 DECLARE
@@ -166,7 +166,7 @@ BEGIN
             )
             SELECT DISTINCT id FROM taken
         LOOP
-            IF EXISTS (SELECT FROM pgbroker.blocked WHERE id = subject) THEN
+            IF EXISTS (SELECT FROM pgbroker.blocked WHERE id = subject AND reason = 'PARENTS') THEN
                 RETURN QUERY SELECT * FROM pgbroker.settle_child(subject);
             ELSIF EXISTS (SELECT FROM pgbroker.dependency WHERE parent_id = subject AND state = 'WAITING') THEN
                 PERFORM pgbroker.settle_parent(subject, clock);
@@ -176,6 +176,6 @@ BEGIN
         END LOOP;
     END LOOP;
     clock := pgbroker.now();
-    RETURN QUERY SELECT NULL::text, 0, NULL::timestamptz, 0::bigint, NULL::text
+    RETURN QUERY SELECT 'RECHECK', NULL::text, NULL::text, NULL::integer, NULL::timestamptz, NULL::bigint
     FROM pgbroker.recheck WHERE due_at <= clock LIMIT 1;
 END $$;

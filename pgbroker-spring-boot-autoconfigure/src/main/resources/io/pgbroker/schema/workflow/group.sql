@@ -67,9 +67,9 @@ BEGIN
 END $$;
 
 -- Counts a batch of a sealed group's ended members, and then either watches another one or enqueues
--- its callbacks. Returns as poll does.
+-- its callbacks. Returns hints, as poll does.
 CREATE OR REPLACE FUNCTION pgbroker.settle_group(wanted bigint)
-RETURNS TABLE (type text, rank integer, run_at timestamptz, id bigint, tenant text)
+RETURNS TABLE (kind text, type text, tenant text, rank integer, run_at timestamptz, id bigint)
 LANGUAGE plpgsql AS $$
 #variable_conflict use_column
 DECLARE

@@ -20,12 +20,12 @@ BEGIN
 END $$;
 
 -- As enqueue_all, for jobs that may have a key. The kind is UNIQUE, DEBOUNCE or IDEMPOTENT, and the
--- period is a debounce's longest wait or an idempotency key's life. A job that was there before has
--- created false, and its own priority, or none if nothing has changed.
+-- period is a debounce's longest wait or an idempotency key's life. The effect is CREATED, MERGED into a
+-- waiting twin, or UNCHANGED for an idempotency key that is in use.
 CREATE OR REPLACE FUNCTION pgbroker.enqueue_keyed(
     types text[], payloads bytea[], priorities integer[], delays interval[], run_ats timestamptz[],
     keys text[], header_maps json[], tenants text[], kinds text[], names text[], periods interval[])
-RETURNS TABLE (id bigint, run_at timestamptz, is_ready boolean, created boolean, priority integer)
+RETURNS TABLE (id bigint, run_at timestamptz, is_ready boolean, effect text, priority integer)
 LANGUAGE plpgsql SET enable_seqscan = off AS $$
 #variable_conflict use_column
 DECLARE
@@ -48,14 +48,14 @@ BEGIN
         clock := pgbroker.now();
 
         IF known.idempotent AND known.until > clock THEN
-            RETURN QUERY SELECT known.job_id, clock, false, false, NULL::integer;
+            RETURN QUERY SELECT known.job_id, clock, false, 'UNCHANGED', given.priority;
             CONTINUE;
         END IF;
 
         -- The twin stays out of every claim's reach until this transaction ends, and so sees its data.
         IF NOT known.idempotent AND known.job_id IS NOT NULL AND pgbroker.is_waiting(known.job_id) THEN
             SELECT * INTO twin FROM pgbroker.job WHERE id = known.job_id FOR UPDATE;
-            IF FOUND AND pgbroker.leave_line(twin) THEN
+            IF FOUND AND pgbroker.remove_from_queue(twin) THEN
                 -- What its earlier attempts did, they did not do for this request.
                 DELETE FROM pgbroker.step WHERE job_id = twin.id AND twin.token > 0;
                 given.run_at := greatest(given.run_at, clock + given.delay, clock);
@@ -69,12 +69,12 @@ BEGIN
                 ELSIF given.run_at < twin.run_at THEN
                     UPDATE pgbroker.job SET run_at = given.run_at WHERE id = twin.id RETURNING * INTO twin;
                 END IF;
-                RETURN QUERY SELECT twin.id, twin.run_at, pgbroker.join_line(twin), false, twin.priority;
+                RETURN QUERY SELECT twin.id, twin.run_at, pgbroker.add_to_queue(twin) = 'READY', 'MERGED', twin.priority;
                 CONTINUE;
             END IF;
         END IF;
 
-        SELECT *, true, given.priority INTO id, run_at, is_ready, created, priority
+        SELECT *, 'CREATED', given.priority INTO id, run_at, is_ready, effect, priority
         FROM pgbroker.enqueue_one(given.type, given.payload, given.priority, given.delay, given.run_at, given.key,
                                   given.headers, given.tenant, CASE WHEN NOT known.idempotent THEN given.name END);
         UPDATE pgbroker.job_key
@@ -120,8 +120,8 @@ BEGIN
     INSERT INTO pgbroker.recheck SELECT pgbroker.now(), winner WHERE FOUND;
     PERFORM pgbroker.cancel(j.id);
     SELECT * INTO twin FROM pgbroker.job WHERE id = winner AND run_at > j.run_at FOR UPDATE SKIP LOCKED;
-    IF FOUND AND pgbroker.leave_line(twin) THEN
+    IF FOUND AND pgbroker.remove_from_queue(twin) THEN
         UPDATE pgbroker.job SET run_at = j.run_at WHERE id = winner RETURNING * INTO twin;
-        PERFORM pgbroker.join_line(twin);
+        PERFORM pgbroker.add_to_queue(twin);
     END IF;
 END $$;

@@ -14,9 +14,11 @@ COMMENT ON COLUMN pgbroker.job_key.until IS 'When an idempotency key expires, or
 CREATE TABLE pgbroker.blocked (
     id     bigint PRIMARY KEY,
     tenant text COLLATE "C" NOT NULL DEFAULT '',
-    type   text COLLATE "C" NOT NULL
+    type   text COLLATE "C" NOT NULL,
+    reason text NOT NULL DEFAULT 'PARENTS'
 );
-COMMENT ON TABLE pgbroker.blocked IS 'Jobs that wait for their parents.';
+COMMENT ON TABLE pgbroker.blocked IS 'Jobs that wait for something other than time or a limit.';
+COMMENT ON COLUMN pgbroker.blocked.reason IS 'What it waits for: its PARENTS.';
 
 CREATE TABLE pgbroker.dependency (
     parent_id bigint NOT NULL,

@@ -1,7 +1,0 @@
-/**
- * Schedules: when they fire, and turning each firing into a job. Not API.
- */
-@NullMarked
-package io.pgbroker.cron;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,49 @@
+package io.pgbroker.internal.admin;
+
+import java.util.List;
+import java.util.Optional;
+
+import io.pgbroker.JobDetails.Progress;
+import io.pgbroker.JobDetails.WaitReason;
+import io.pgbroker.internal.jdbc.Sql;
+
+/**
+ * What there is to say about one job besides its row.
+ */
+final class InspectionStore {
+
+	private final Sql sql;
+
+	InspectionStore(Sql sql) {
+		this.sql = sql;
+	}
+
+	Optional<WaitReason> waitReason(long id) {
+		return this.sql.queryFirst("SELECT kind, description FROM pgbroker.wait_reason(?)",
+				(row, index) -> new WaitReason(WaitReason.Kind.valueOf(row.getString(1)), row.getString(2)), id);
+	}
+
+	Optional<String> node(long id) {
+		return this.sql.queryFirst(
+				"SELECT name FROM pgbroker.running_job job JOIN pgbroker.node ON node.id = node_id WHERE job.id = ?",
+				(row, index) -> row.getString(1), id);
+	}
+
+	List<Edge> relatives(long id) {
+		return this.sql.query("SELECT parent, child, depth FROM pgbroker.relatives(?)",
+				(row, index) -> new Edge(row.getLong(1), row.getLong(2), row.getInt(3)), id);
+	}
+
+	Optional<Progress> progress(long id) {
+		return this.sql.queryFirst(
+				"SELECT done, total, note FROM pgbroker.progress p JOIN pgbroker.job j ON (j.id, j.token) = (job_id, p.token) WHERE job_id = ?",
+				(row, index) -> new Progress(row.getLong(1), row.getLong(2), row.getString(3)), id);
+	}
+
+	/**
+	 * A dependency, whose child may be a group.
+	 */
+	record Edge(long parent, long child, int depth) {
+	}
+
+}

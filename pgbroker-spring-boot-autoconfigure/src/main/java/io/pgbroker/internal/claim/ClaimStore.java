@@ -1,0 +1,161 @@
+package io.pgbroker.internal.claim;
+
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.stream.Collectors;
+
+import io.pgbroker.internal.cluster.Leases.Lease;
+import io.pgbroker.internal.execution.ClaimedJob;
+import io.pgbroker.internal.jdbc.Columns;
+import io.pgbroker.internal.jdbc.Results;
+import io.pgbroker.internal.jdbc.Sql;
+import io.pgbroker.internal.job.Claimable;
+import io.pgbroker.internal.job.Hints;
+import io.pgbroker.internal.job.Lane;
+import io.pgbroker.internal.job.Position;
+import io.pgbroker.internal.job.RunId;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds and claims ready jobs.
+ */
+public final class ClaimStore {
+
+	/**
+	 * Larger payloads are read one at a time, as their jobs start. The heap then holds no
+	 * more of them than there are workers.
+	 */
+	private static final int MAX_PREFETCHED_PAYLOAD_BYTES = 16 << 10;
+
+	/**
+	 * A limit is asked again after this long, in case the database's clock has jumped.
+	 */
+	private static final int MAX_CLOSED_SECONDS = 60;
+
+	private final Sql sql;
+
+	ClaimStore(Sql sql) {
+		this.sql = sql;
+	}
+
+	/**
+	 * Find what every hint so far would have said about these types.
+	 */
+	Hints poll(Collection<String> types) {
+		Hints hints = new Hints();
+		this.sql.query("SELECT kind, type, tenant, rank, run_at, id FROM pgbroker.poll(?::text[])",
+				(row, index) -> hints.add(row), (Object) types.toArray(String[]::new));
+		return hints;
+	}
+
+	List<Waiting> peek(List<Range> ranges) {
+		return this.sql.query(
+				"SELECT type, tenant, rank, run_at, id FROM pgbroker.peek(?::text[], ?, ?::timestamptz[], ?, ?, ?::text[])",
+				(row, index) -> new Waiting(Lane.read(row), Position.read(row)), Columns.texts(ranges, Range::type),
+				ranks(ranges), Columns.texts(ranges, (range) -> range.from().runAt()), ids(ranges), counts(ranges),
+				tenants(ranges));
+	}
+
+	/**
+	 * The claim commits before the jobs are read. A large reply can stall on a node that
+	 * has frozen, and must not keep its rows locked meanwhile.
+	 */
+	Claim claim(UUID node, Lease lease, List<Range> ranges) {
+		@Nullable String[] types = Columns.texts(ranges, Range::type);
+		return this.sql.read(
+				"""
+						SELECT pgbroker.claim(?, ?, ?::text[], ?, ?::timestamptz[], ?, ?, ?::text[], ?::text[]), pgbroker.now() AS claimed_at;
+						COMMIT AND CHAIN;
+						SELECT type, coalesce(renamed_to, type) AS limited_as, date_part('epoch', next_at - pgbroker.now()) AS opens_in
+						FROM pgbroker.type_limit WHERE coalesce(renamed_to, type) = ANY (?::text[]) OR type = ANY (?::text[]);
+						SELECT type, tenant, rank, run_at, id, token, attempt, rescues, scheduled_for, key, headers, payload
+						FROM pgbroker.leased_jobs(?, ?, ?)""",
+				(results) -> claim(results, lease), node, lease.number(), types, ranks(ranges),
+				Columns.texts(ranges, (range) -> range.from().runAt()), ids(ranges), counts(ranges),
+				Columns.texts(ranges, Range::queue), tenants(ranges), types, types, node, lease.number(),
+				MAX_PREFETCHED_PAYLOAD_BYTES);
+	}
+
+	private static Claim claim(Results results, Lease lease) throws SQLException {
+		Map<String, TypeLimit> limits = results.beforeLast(1, (row, index) -> limit(row))
+			.stream()
+			.collect(Collectors.toMap(TypeLimit::type, (limit) -> limit));
+		List<ClaimedJob> jobs = results.last((row, index) -> claimedJob(row, lease, limits));
+		jobs.sort(Comparator.comparing(ClaimedJob::position));
+		return new Claim(jobs, limits,
+				results.beforeLast(2, (row, index) -> Columns.instant(row, "claimed_at")).get(0));
+	}
+
+	private static TypeLimit limit(ResultSet row) throws SQLException {
+		double seconds = Math.max(0, Math.min(row.getDouble("opens_in"), MAX_CLOSED_SECONDS));
+		Duration opensIn = row.wasNull() ? null : Duration.ofMillis((long) Math.ceil(seconds * 1000));
+		return new TypeLimit(row.getString("type"), row.getString("limited_as"), opensIn);
+	}
+
+	private static ClaimedJob claimedJob(ResultSet row, Lease lease, Map<String, TypeLimit> limits)
+			throws SQLException {
+		Lane lane = Lane.read(row);
+		TypeLimit limit = limits.get(lane.type());
+		Position position = Position.read(row);
+		return new ClaimedJob(lane, position, new RunId(position.id(), row.getInt("token")), row.getInt("attempt") + 1,
+				row.getInt("rescues"), Columns.instant(row, "scheduled_for"), row.getString("key"),
+				row.getString("headers"), row.getBytes("payload"), lease, (limit != null) ? limit.limitedAs() : null);
+	}
+
+	private static @Nullable String[] tenants(List<Range> ranges) {
+		return Columns.texts(ranges, (range) -> (range.jobs() instanceof Lane lane) ? lane.tenant() : null);
+	}
+
+	private static int[] ranks(List<Range> ranges) {
+		return ranges.stream().mapToInt((range) -> range.from().rank()).toArray();
+	}
+
+	private static long[] ids(List<Range> ranges) {
+		return ranges.stream().mapToLong((range) -> range.from().id()).toArray();
+	}
+
+	private static int[] counts(List<Range> ranges) {
+		return ranges.stream().mapToInt(Range::count).toArray();
+	}
+
+	/**
+	 * The next {@code count} ready jobs, from a position on.
+	 */
+	record Range(Claimable jobs, String queue, Position from, int count) {
+
+		String type() {
+			return this.jobs.type();
+		}
+
+	}
+
+	/**
+	 * The jobs that a claim got, in their order, and the limits of those of its types
+	 * that have any.
+	 */
+	record Claim(List<ClaimedJob> jobs, Map<String, TypeLimit> limits, Instant at) {
+	}
+
+	/**
+	 * A type's limits after a claim.
+	 *
+	 * @param limitedAs the type's own name, or today's if this is a former one
+	 * @param opensIn when time alone lets another job through, if it does
+	 */
+	record TypeLimit(String type, String limitedAs, @Nullable Duration opensIn) {
+	}
+
+	/**
+	 * A ready job.
+	 */
+	record Waiting(Lane lane, Position position) {
+	}
+
+}

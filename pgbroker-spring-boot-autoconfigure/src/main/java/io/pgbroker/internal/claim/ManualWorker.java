@@ -1,0 +1,74 @@
+package io.pgbroker.internal.claim;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+
+import io.pgbroker.internal.claim.ClaimStore.Range;
+import io.pgbroker.internal.cluster.Node;
+import io.pgbroker.internal.execution.Completer;
+import io.pgbroker.internal.execution.WorkerPool;
+import io.pgbroker.internal.jdbc.Database;
+import io.pgbroker.internal.job.Claimable;
+import io.pgbroker.internal.job.Position;
+
+/**
+ * Runs one job at a time on the calling thread, for the test kit. It takes the steps of
+ * {@link Claimer}, {@link WorkerPool} and {@link Completer} one after the other.
+ */
+public final class ManualWorker {
+
+	private final ClaimStore store;
+
+	private final Node node;
+
+	private final ContainerRegistry registry;
+
+	private final Claimer claimer;
+
+	private final Completer completer;
+
+	public ManualWorker(Database database, Node node, ContainerRegistry registry, Claimer claimer,
+			Completer completer) {
+		this.store = new ClaimStore(database);
+		this.node = node;
+		this.registry = registry;
+		this.claimer = claimer;
+		this.completer = completer;
+	}
+
+	/**
+	 * Run the first ready job, or batch, and return how many jobs that was.
+	 */
+	public int runNext() {
+		for (Map.Entry<Claimable, Position> head : this.store.poll(this.node.types())
+			.ready()
+			.entrySet()
+			.stream()
+			.sorted(Map.Entry.comparingByValue())
+			.toList()) {
+			int jobs = run(head.getKey());
+			if (jobs > 0) {
+				return jobs;
+			}
+		}
+		return 0;
+	}
+
+	private int run(Claimable jobs) {
+		QueueContainer container = this.registry.containers()
+			.stream()
+			.filter((queue) -> queue.handles(jobs.type()))
+			.findFirst()
+			.orElseThrow();
+		Batcher batcher = new Batcher(container.workers()::runHere);
+		Range range = new Range(jobs, container.getQueue(), Position.HEAD, container.jobsPerCall(jobs.type()));
+		int claimed = this.claimer.claim(List.of(range), (job) -> batcher.add(container.endpoint(job.type()), job))
+			.jobs()
+			.size();
+		batcher.flush(true, Duration.ZERO);
+		this.completer.stepNow();
+		return claimed;
+	}
+
+}

@@ -1,0 +1,88 @@
+package io.pgbroker.internal.cluster;
+
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+
+import io.pgbroker.internal.jdbc.Columns;
+import io.pgbroker.internal.jdbc.Database;
+
+/**
+ * Adds this node's outcomes to the cluster's every five seconds, and takes its turn at
+ * counting the jobs.
+ */
+public final class Activity extends Loop {
+
+	private static final long STEP_MILLIS = 5_000;
+
+	private final Database database;
+
+	private final boolean worker;
+
+	private final Map<String, Outcomes> unrecorded = new ConcurrentHashMap<>();
+
+	/**
+	 * What a failed step leaves for the next.
+	 */
+	private final Map<String, Outcomes> recording = new HashMap<>();
+
+	private volatile boolean asked;
+
+	/**
+	 * Create an instance.
+	 * @param worker if not, it counts only when asked
+	 */
+	public Activity(Database database, boolean worker) {
+		super("activity", Phase.UPKEEP);
+		this.database = database;
+		this.worker = worker;
+	}
+
+	public void add(String tenant, boolean succeeded) {
+		this.unrecorded.merge(tenant, new Outcomes(succeeded ? 1 : 0, succeeded ? 0 : 1), Outcomes::plus);
+	}
+
+	public void countSoon() {
+		this.asked = true;
+		wake();
+	}
+
+	@Override
+	protected Duration step() {
+		if (this.asked) {
+			this.unrecorded.keySet()
+				.forEach((tenant) -> this.recording.merge(tenant,
+						Objects.requireNonNull(this.unrecorded.remove(tenant)), Outcomes::plus));
+			record(this.recording);
+			this.recording.clear();
+		}
+		this.asked = this.worker;
+		// By the wall clock, so that each step has one report of each node.
+		return this.worker ? Duration.ofMillis(STEP_MILLIS - (System.currentTimeMillis() + 20) % STEP_MILLIS + 20)
+				: UNTIL_WOKEN;
+	}
+
+	/**
+	 * Add a node's outcomes, by tenant, and count the jobs if that is due.
+	 */
+	private void record(Map<String, Outcomes> outcomes) {
+		List<Map.Entry<String, Outcomes>> rows = List.copyOf(outcomes.entrySet());
+		this.database.execute("SELECT pgbroker.record_activity(?::text[], ?::bigint[], ?::bigint[])",
+				Columns.texts(rows, Map.Entry::getKey), Columns.texts(rows, (row) -> row.getValue().succeeded()),
+				Columns.texts(rows, (row) -> row.getValue().failed()));
+	}
+
+	/**
+	 * How many runs succeeded, and how many used an attempt.
+	 */
+	private record Outcomes(long succeeded, long failed) {
+
+		Outcomes plus(Outcomes other) {
+			return new Outcomes(this.succeeded + other.succeeded, this.failed + other.failed);
+		}
+	}
+
+}

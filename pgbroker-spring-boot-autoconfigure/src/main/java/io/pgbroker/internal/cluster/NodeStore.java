@@ -1,0 +1,84 @@
+package io.pgbroker.internal.cluster;
+
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.UUID;
+import java.util.stream.Collectors;
+
+import io.pgbroker.JobNode;
+import io.pgbroker.internal.jdbc.Columns;
+import io.pgbroker.internal.jdbc.Sql;
+
+/**
+ * What a node does on its own session.
+ */
+public final class NodeStore {
+
+	private final Sql sql;
+
+	private final UUID node;
+
+	NodeStore(Sql sql, UUID node) {
+		this.sql = sql;
+		this.node = node;
+	}
+
+	int backendPid() {
+		return this.sql.queryOne("SELECT pg_catalog.pg_backend_pid()", (row, index) -> row.getInt(1));
+	}
+
+	/**
+	 * Send a heartbeat, and return whether a rescue may have anything to do.
+	 */
+	boolean renew(boolean newSession, String name, Duration lease, List<HandledType> types,
+			Collection<Long> declarations, List<JobNode.Queue> queues, int schemaVersion) {
+		return this.sql.queryOne(
+				"SELECT pgbroker.renew(?, ?, ?, ?::interval, ?::text[], ?, ?, ?::jsonb, ?::jsonb, ?::jsonb, ?)",
+				(row, index) -> row.getBoolean(1), this.node, newSession, name, lease.toString(),
+				types.stream().map(HandledType::name).toArray(String[]::new),
+				types.stream().mapToInt(HandledType::width).toArray(), declarations.toArray(Long[]::new), limits(types),
+				aliases(types), Columns.JSON.writeValueAsString(queues), schemaVersion);
+	}
+
+	private static String limits(List<HandledType> types) {
+		return Columns.JSON.writeValueAsString(types.stream()
+			.filter((type) -> !type.limits().isNone())
+			.collect(Collectors.toMap(HandledType::name, (type) -> type.limits().json())));
+	}
+
+	private static String aliases(List<HandledType> types) {
+		return Columns.JSON.writeValueAsString(types.stream()
+			.filter((type) -> !type.aliases().isEmpty())
+			.collect(Collectors.toMap(HandledType::name, HandledType::aliases)));
+	}
+
+	boolean exists() {
+		return !this.sql.query("SELECT FROM pgbroker.node WHERE id = ?", (row, index) -> index, this.node).isEmpty();
+	}
+
+	/**
+	 * Take the session lock whose release tells others that this node is gone.
+	 */
+	void attach() {
+		this.sql.execute("SELECT pgbroker.attach(?)", this.node);
+	}
+
+	public boolean ownQueue(String queue) {
+		return this.sql.queryOne("SELECT pgbroker.own_queue(?, ?)", (row, index) -> row.getBoolean(1), this.node,
+				queue);
+	}
+
+	/**
+	 * Give up an exclusive queue.
+	 * @param locked whether this session holds its lock
+	 */
+	public void releaseQueue(String queue, boolean locked) {
+		this.sql.execute("SELECT pgbroker.release_queue(?, ?, ?)", this.node, queue, locked);
+	}
+
+	void leave() {
+		this.sql.execute("DELETE FROM pgbroker.node WHERE id = ?", this.node);
+	}
+
+}

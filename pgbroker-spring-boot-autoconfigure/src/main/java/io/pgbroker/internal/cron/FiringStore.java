@@ -1,0 +1,125 @@
+package io.pgbroker.internal.cron;
+
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+
+import io.pgbroker.MisfirePolicy;
+import io.pgbroker.internal.jdbc.Columns;
+import io.pgbroker.internal.jdbc.Sql;
+import io.pgbroker.internal.job.Hints;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds the schedules that are due, and fires them.
+ */
+final class FiringStore {
+
+	private final Sql sql;
+
+	FiringStore(Sql sql) {
+		this.sql = sql;
+	}
+
+	/**
+	 * Bring the schedules in line with what the live nodes declare.
+	 */
+	void applyDeclarations() {
+		this.sql.execute("SELECT pgbroker.apply_declarations()");
+	}
+
+	/**
+	 * Apply the declarations too, in the same round trip. The next schedule is read
+	 * before the due ones, so that one which falls due in between is not passed over.
+	 */
+	FirstPage firstPage(int size) {
+		return this.sql.read(
+				"""
+						SELECT pgbroker.apply_declarations();
+						COMMIT AND CHAIN;
+						SELECT seconds FROM pgbroker.next_schedule();
+						SELECT * FROM pgbroker.due_schedules('-infinity', '', '', pgbroker.now(), ?)""", (
+						results) -> new FirstPage(results.last((row, index) -> dueSchedule(row)),
+								results
+									.beforeLast(1,
+											(row, index) -> Duration.ofNanos(
+													(long) Math.min(row.getDouble("seconds") * 1e9, Long.MAX_VALUE)))
+									.stream()
+									.findFirst()
+									.orElse(null)),
+				size);
+	}
+
+	/**
+	 * Return the schedules that were due together with the given one, and come after it.
+	 */
+	List<DueSchedule> pageAfter(DueSchedule last, int size) {
+		return this.sql.query("SELECT * FROM pgbroker.due_schedules(?::timestamptz, ?, ?, ?::timestamptz, ?)",
+				(row, index) -> dueSchedule(row), last.nextAt().toString(), last.name(), last.tenant(),
+				last.foundAt().toString(), size);
+	}
+
+	private static DueSchedule dueSchedule(ResultSet row) throws SQLException {
+		return new DueSchedule(row.getString("name"), row.getString("tenant"), row.getLong("version"),
+				Timing.read(row, row.findColumn("cron")), MisfirePolicy.valueOf(row.getString("misfire")),
+				row.getInt("catch_up_limit"), Columns.instant(row, "next_at"), row.getBoolean("planned"),
+				Columns.instant(row, "found_at"));
+	}
+
+	/**
+	 * Advance the schedules that nobody has changed or locked since they were read, and
+	 * enqueue their jobs, in one transaction.
+	 * @return how many jobs that made
+	 */
+	int fire(List<Advance> advances, Hints hints) {
+		return this.sql.query("""
+				SELECT kind, type, tenant, rank, run_at, id, jobs
+				FROM pgbroker.fire(?::text[], ?, ?::timestamptz[], ?, ?::text[], ?::timestamptz[], ?::text[])""",
+				(row, index) -> {
+					hints.add(row);
+					return row.getInt("jobs");
+				}, Columns.texts(advances, (advance) -> advance.schedule().name()),
+				advances.stream().mapToLong((advance) -> advance.schedule().version()).toArray(),
+				Columns.texts(advances, Advance::nextAt), advances.stream().mapToInt(Advance::missed).toArray(),
+				Columns.texts(advances, (advance) -> Columns.array(advance.caughtUp())),
+				Columns.texts(advances, Advance::regular),
+				Columns.texts(advances, (advance) -> advance.schedule().tenant()))
+			.stream()
+			.mapToInt(Integer::intValue)
+			.sum();
+	}
+
+	/**
+	 * The first of the schedules that are due.
+	 *
+	 * @param untilNext how long it is until another is due, if any ever is
+	 */
+	record FirstPage(List<DueSchedule> schedules, @Nullable Duration untilNext) {
+	}
+
+	/**
+	 * A schedule to advance.
+	 *
+	 * @param version changes whenever its row does
+	 * @param planned whether {@code nextAt} is a firing, rather than where to look on
+	 * from
+	 * @param foundAt the database's time at which it was found due
+	 */
+	record DueSchedule(String name, String tenant, long version, Timing timing, MisfirePolicy misfire, int catchUpLimit,
+			Instant nextAt, boolean planned, Instant foundAt) {
+	}
+
+	/**
+	 * What to do about a due schedule.
+	 *
+	 * @param missed how many firings are left out
+	 * @param caughtUp the missed firings to enqueue whatever else runs
+	 * @param regular the firing to enqueue if the overlap policy allows
+	 */
+	record Advance(DueSchedule schedule, Instant nextAt, int missed, List<Instant> caughtUp,
+			@Nullable Instant regular) {
+	}
+
+}

@@ -1,0 +1,182 @@
+package io.pgbroker.internal.dashboard;
+
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+import io.pgbroker.internal.admin.Commands;
+import io.pgbroker.internal.admin.Parameters;
+import io.pgbroker.internal.dashboard.Guard.Visitor;
+import io.pgbroker.internal.tenancy.Tenants;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import tools.jackson.databind.json.JsonMapper;
+
+import org.springframework.dao.DataAccessException;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpStatus;
+import org.springframework.http.MediaTypeFactory;
+import org.springframework.http.server.RequestPath;
+import org.springframework.web.servlet.function.HandlerFunction;
+import org.springframework.web.servlet.function.RouterFunction;
+import org.springframework.web.servlet.function.RouterFunctions;
+import org.springframework.web.servlet.function.ServerRequest;
+import org.springframework.web.servlet.function.ServerResponse;
+
+/**
+ * The routes under {@code /pgbroker}. They write their own responses, so the
+ * application's views, converters and error handlers play no part.
+ */
+public final class Dashboard {
+
+	private static final Log logger = LogFactory.getLog(Dashboard.class);
+
+	private static final String PATH = "/pgbroker";
+
+	private static final String POLICY = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'";
+
+	private static final List<String> ASSETS = List.of("dashboard.css", "dashboard.js", "icon.svg",
+			"uplot/uPlot.iife.min.js", "uplot/uPlot.min.css");
+
+	private final Templates templates = new Templates();
+
+	private final Guard guard;
+
+	private final Pages pages;
+
+	private final Commands commands;
+
+	private final Tenants tenants;
+
+	public Dashboard(Guard guard, Pages pages, Commands commands, Tenants tenants) {
+		this.guard = guard;
+		this.pages = pages;
+		this.commands = commands;
+		this.tenants = tenants;
+	}
+
+	public RouterFunction<ServerResponse> routes() {
+		RouterFunctions.Builder routes = RouterFunctions.route();
+		ASSETS.forEach((name) -> routes.GET(PATH + "/" + name, (request) -> asset(name)));
+		return routes.GET(PATH, page((request, parameters) -> this.pages.overview()))
+			.GET(PATH + "/", page((request, parameters) -> this.pages.overview()))
+			.GET(PATH + "/jobs", page((request, parameters) -> this.pages.jobs(parameters)))
+			.GET(PATH + "/jobs/{id}",
+					page((request, parameters) -> this.pages.job(Parameters.number("id", request.pathVariable("id")))))
+			.GET(PATH + "/groups", page((request, parameters) -> this.pages.groups(parameters)))
+			.GET(PATH + "/schedules",
+					page((request, parameters) -> this.commands.asNamedTenant(parameters,
+							() -> this.pages.schedules(parameters))))
+			.GET(PATH + "/nodes", page((request, parameters) -> this.pages.nodes()))
+			.GET(PATH + "/outbox", page((request, parameters) -> this.pages.outbox()))
+			.POST(PATH + "/{subject}/{verb}", this::change)
+			.build();
+	}
+
+	private HandlerFunction<ServerResponse> page(BiFunction<ServerRequest, Parameters, View> content) {
+		return (request) -> {
+			Visitor visitor = this.guard.visitor();
+			return guarded(visitor, Permission.READ,
+					() -> render(request, visitor, content.apply(request, parameters(request))),
+					(problem) -> render(request, visitor, problem));
+		};
+	}
+
+	private ServerResponse change(ServerRequest request) {
+		if (!Guard.isFromOurPage(request)) {
+			return json(HttpStatus.FORBIDDEN,
+					Map.of("problem", "The request has no valid CSRF token. Reload the page."));
+		}
+		Visitor visitor = this.guard.visitor();
+		return guarded(visitor, Permission.WRITE, () -> {
+			return json(HttpStatus.OK, this.commands.execute(Objects.requireNonNullElse(visitor.name(), "anonymous"),
+					request.pathVariable("subject"), request.pathVariable("verb"), parameters(request)));
+		}, (problem) -> json(problem.status(), problem.model()));
+	}
+
+	private ServerResponse guarded(Visitor visitor, Permission needed, Supplier<ServerResponse> work,
+			Function<View, ServerResponse> refusal) {
+		if (visitor.permission().compareTo(needed) < 0) {
+			return refusal.apply((visitor.name() == null)
+					? View.problem(HttpStatus.UNAUTHORIZED, "Log in to the application first.")
+					: View.problem(HttpStatus.FORBIDDEN, "This takes the authority "
+							+ ((needed == Permission.READ) ? this.guard.readAuthority() : this.guard.writeAuthority())
+							+ "."));
+		}
+		try {
+			if (!visitor.operator() && this.tenants.isUnresolved()) {
+				return refusal
+					.apply(View.problem(HttpStatus.FORBIDDEN, "This request has no tenant, so it takes the authority "
+							+ this.guard.operatorAuthority() + "."));
+			}
+			return visitor.operator() ? this.tenants.callAsOperator(work) : work.get();
+		}
+		catch (IllegalArgumentException | IllegalStateException ex) {
+			return refusal.apply(View.problem(HttpStatus.BAD_REQUEST, String.valueOf(ex.getMessage())));
+		}
+		catch (DataAccessException ex) {
+			logger.warn("The dashboard could not use the database", ex);
+			return refusal.apply(View.problem(HttpStatus.SERVICE_UNAVAILABLE,
+					"The database gave no answer. The application's log says why."));
+		}
+	}
+
+	private static Parameters parameters(ServerRequest request) {
+		Map<String, String> given = new LinkedHashMap<>(request.params().toSingleValueMap());
+		// Spring Security's token may come as a parameter.
+		given.remove("_csrf");
+		return new Parameters(given);
+	}
+
+	private ServerResponse render(ServerRequest request, Visitor visitor, View page) {
+		// With the context's path, and any that the DispatcherServlet is mapped to.
+		RequestPath path = request.requestPath();
+		String base = path.value().substring(0, path.value().length() - path.pathWithinApplication().value().length())
+				+ PATH;
+		HttpHeaders headers = new HttpHeaders();
+		boolean writer = visitor.permission() == Permission.WRITE;
+		Map<String, Object> frame = new HashMap<>(Map.of("base", base, "writer", writer, "user",
+				Objects.requireNonNullElse(visitor.name(), ""), "tokens",
+				JsonMapper.shared().writeValueAsString(writer ? Guard.tokens(request, base, headers) : Map.of())));
+		if (page.status().is2xxSuccessful()) {
+			frame.putAll(Map.of("everyTenant", this.tenants.scope() == null, "currentTenant",
+					Objects.requireNonNullElse(this.tenants.current(), "")));
+		}
+		return respond(page.status(), "text/html;charset=UTF-8", headers,
+				this.templates.render(page, frame).getBytes(StandardCharsets.UTF_8));
+	}
+
+	private static ServerResponse json(HttpStatus status, Object body) {
+		return respond(status, "application/json", new HttpHeaders(), JsonMapper.shared().writeValueAsBytes(body));
+	}
+
+	private static ServerResponse asset(String name) throws IOException {
+		HttpHeaders headers = new HttpHeaders();
+		headers.setCacheControl("private, max-age=300");
+		return respond(HttpStatus.OK, MediaTypeFactory.getMediaType(name).orElseThrow() + ";charset=UTF-8", headers,
+				Templates.file(name).getContentAsByteArray());
+	}
+
+	private static ServerResponse respond(HttpStatus status, String type, HttpHeaders headers, byte[] body) {
+		headers.putIfAbsent(HttpHeaders.CACHE_CONTROL, List.of("no-store"));
+		return ServerResponse.status(status)
+			.headers((all) -> all.addAll(headers))
+			.header("Content-Security-Policy", POLICY)
+			.header("X-Content-Type-Options", "nosniff")
+			.header("Referrer-Policy", "same-origin")
+			.build((request, response) -> {
+				response.setContentType(type);
+				response.setContentLength(body.length);
+				response.getOutputStream().write(body);
+				return null;
+			});
+	}
+
+}

@@ -1,0 +1,103 @@
+package io.pgbroker.internal.dashboard;
+
+import java.io.IOException;
+import java.io.StringReader;
+import java.io.UncheckedIOException;
+import java.net.URLEncoder;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.UnaryOperator;
+
+import com.samskivert.mustache.Mustache;
+import com.samskivert.mustache.Template;
+
+import org.springframework.core.io.ClassPathResource;
+
+/**
+ * Renders pages with Mustache, which escapes every value. A template may leave one
+ * unescaped only inside {@code url}, which encodes it.
+ */
+final class Templates {
+
+	private static final DateTimeFormatter UTC = DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss 'UTC'", Locale.ROOT)
+		.withZone(ZoneOffset.UTC);
+
+	private static final List<String> SECTIONS = List.of("Overview", "Jobs", "Groups", "Schedules", "Nodes", "Outbox");
+
+	private static final Map<String, Mustache.Lambda> HELPERS = Map.of("url",
+			helper((text) -> URLEncoder.encode(text, StandardCharsets.UTF_8)), "number",
+			helper((text) -> String.format(Locale.ROOT, "%,d", Long.parseLong(text))), "simpleName",
+			helper((text) -> text.substring(text.lastIndexOf('.') + 1)), "time",
+			helper((text) -> time(Instant.parse(text))));
+
+	private final Map<String, Template> compiled = new ConcurrentHashMap<>();
+
+	private final Mustache.Compiler compiler = Mustache.compiler()
+		.defaultValue("")
+		.emptyStringIsFalse(true)
+		.zeroIsFalse(true)
+		.withFormatter((value) -> (value instanceof Duration duration) ? duration(duration) : String.valueOf(value))
+		.withLoader((name) -> new StringReader(source(name)));
+
+	String render(View page, Map<String, Object> frame) {
+		Map<String, Object> model = new HashMap<>(frame);
+		model.putAll(HELPERS);
+		model.putAll(page.model());
+		model.put("title", page.title());
+		model.put("sections",
+				SECTIONS.stream()
+					.map((name) -> Map.of("name", name, "path",
+							name.equals("Overview") ? "" : "/" + name.toLowerCase(Locale.ROOT), "current",
+							name.equals(page.section())))
+					.toList());
+		return this.compiled
+			.computeIfAbsent(page.template(),
+					(name) -> this.compiler.compile(source("layout").replace("{{>content}}", "{{>" + name + "}}")))
+			.execute(model);
+	}
+
+	static ClassPathResource file(String name) {
+		return new ClassPathResource("/io/pgbroker/dashboard/" + name, Templates.class);
+	}
+
+	private static String source(String name) {
+		try {
+			return file(name + ".html").getContentAsString(StandardCharsets.UTF_8);
+		}
+		catch (IOException ex) {
+			throw new UncheckedIOException(ex);
+		}
+	}
+
+	private static Mustache.Lambda helper(UnaryOperator<String> format) {
+		return (fragment, out) -> {
+			String text = fragment.execute();
+			out.write(text.isEmpty() ? text : format.apply(text));
+		};
+	}
+
+	private static String time(Instant time) {
+		Duration ago = Duration.between(time, Instant.now());
+		String relative = (ago.abs().toSeconds() == 0) ? "just now"
+				: ago.isNegative() ? "in " + duration(ago.abs()) : duration(ago) + " ago";
+		return "<time datetime=\"" + time + "\" title=\"" + UTC.format(time) + "\">" + relative + "</time>";
+	}
+
+	private static String duration(Duration duration) {
+		long seconds = duration.toSeconds();
+		if (seconds < 120) {
+			return seconds + " s";
+		}
+		return (seconds < 7_200) ? duration.toMinutes() + " min"
+				: (seconds < 172_800) ? duration.toHours() + " h" : duration.toDays() + " days";
+	}
+
+}

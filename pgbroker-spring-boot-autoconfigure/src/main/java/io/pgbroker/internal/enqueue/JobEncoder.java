@@ -1,0 +1,223 @@
+package io.pgbroker.internal.enqueue;
+
+import java.lang.reflect.ParameterizedType;
+import java.lang.reflect.Type;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+import io.pgbroker.InvalidJobException;
+import io.pgbroker.JobRequest;
+import io.pgbroker.Uniqueness;
+import io.pgbroker.internal.enqueue.NewJob.Links;
+import io.pgbroker.internal.payload.Payloads;
+import io.pgbroker.internal.support.Names;
+import io.pgbroker.internal.tenancy.TenancySettings;
+import io.pgbroker.internal.tenancy.Tenants;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns a request into what is stored, and refuses anything that PostgreSQL would: a SQL
+ * error would abort the caller's transaction.
+ */
+public final class JobEncoder {
+
+	private static final int MAX_KEY_LENGTH = 512;
+
+	private static final int MAX_PARENTS = 10_000;
+
+	private static final int MAX_HEADER_NAME_LENGTH = 128;
+
+	private static final int MAX_HEADERS_LENGTH = 8_192;
+
+	private static final Instant EARLIEST = Instant.parse("0001-01-01T00:00:00Z");
+
+	private static final Instant LATEST = Instant.parse("9999-12-31T23:59:59Z");
+
+	private final Payloads payloads;
+
+	private final Map<String, Type> handledAs = new ConcurrentHashMap<>();
+
+	private final long maxPayloadBytes;
+
+	private final TenancySettings tenancy;
+
+	public JobEncoder(Payloads payloads, long maxPayloadBytes, TenancySettings tenancy) {
+		this.tenancy = tenancy;
+		this.payloads = payloads;
+		this.maxPayloadBytes = maxPayloadBytes;
+	}
+
+	public Payloads payloads() {
+		return this.payloads;
+	}
+
+	/**
+	 * Say what this application's handler of a type takes, so that a payload that would
+	 * not arrive there as it is can be refused.
+	 */
+	public void handledAs(String type, Type parameter) {
+		this.handledAs.put(type, parameter);
+	}
+
+	public NewJob encode(@Nullable Object job, @Nullable String currentTenant) {
+		if (job == null) {
+			throw new InvalidJobException("A job must not be null.");
+		}
+		JobRequest request = (job instanceof JobRequest given) ? given : JobRequest.of(job);
+		Object payload = request.getPayload();
+		PayloadClass payloadClass = PayloadClass.of(payload);
+		String type = type((request.getType() != null) ? request.getType() : payloadClass.type(), payload);
+		String key = (request.getKey() != null) ? request.getKey() : payloadClass.keyOf(payload);
+		if (key != null) {
+			checkText(type, "key", key, MAX_KEY_LENGTH);
+		}
+		checkHeaders(type, request.getHeaders());
+		return new NewJob(type, bytes(type, "payload", payload, readAs(type, payload, payloadClass)),
+				request.getPriority(), delay(type, request.getDelay()), runAt(type, request.getRunAt()), key,
+				request.getHeaders(), uniqueness(type, request), links(type, request),
+				Tenants.stamp(request.getTenant(), currentTenant));
+	}
+
+	/**
+	 * Encode a job that a schedule or a group enqueues when its time comes.
+	 */
+	public NewJob encodeForLater(Object job, @Nullable String currentTenant) {
+		NewJob encoded = encode(job, currentTenant);
+		if (encoded.delay() != null || encoded.runAt() != null || encoded.uniqueness() != null
+				|| encoded.links() != null) {
+			throw refusal(encoded.type(), "request",
+					"is enqueued later, so it cannot have a delay, runAt, unique key, parents or group");
+		}
+		return encoded;
+	}
+
+	/**
+	 * Encode what a handler or a step returned.
+	 * @param readAs the type that it will be decoded as, if that is known
+	 */
+	public byte[] encodeResult(String type, Object result, @Nullable Type readAs) {
+		return bytes(type, "result", result, readAs);
+	}
+
+	/**
+	 * Return the type that the payload will be decoded as, if it is one of its own.
+	 */
+	private @Nullable Type readAs(String type, Object payload, PayloadClass payloadClass) {
+		Type parameter = this.handledAs.get(type);
+		if (parameter == null) {
+			return payloadClass.isNamed(type) ? payloadClass.namedClass() : null;
+		}
+		Type raw = (parameter instanceof ParameterizedType generic) ? generic.getRawType() : parameter;
+		return (raw instanceof Class<?> taken && taken.isInstance(payload)) ? parameter : null;
+	}
+
+	private static @Nullable Uniqueness uniqueness(String type, JobRequest request) {
+		Uniqueness uniqueness = request.getUniqueness();
+		if (uniqueness == null) {
+			return null;
+		}
+		checkText(type, "unique or idempotency key", uniqueness.key(), MAX_KEY_LENGTH);
+		if (links(type, request) != null) {
+			throw refusal(type, "request",
+					"has a unique or idempotency key as well as parents or a group, which a merge would drop");
+		}
+		if (uniqueness.kind() != Uniqueness.Kind.UNIQUE && delay(type, uniqueness.period()) == null) {
+			throw refusal(type, "period or maxWait", "must be more than zero");
+		}
+		if (uniqueness.kind() == Uniqueness.Kind.DEBOUNCE && request.getDelay().compareTo(uniqueness.period()) > 0) {
+			throw refusal(type, "debounce", "has a maxWait that is shorter than its quiet time");
+		}
+		return uniqueness;
+	}
+
+	private static @Nullable Links links(String type, JobRequest request) {
+		int parents = request.getDependsOn().size() + request.getAfterEndOf().size();
+		if (parents == 0 && request.getGroup() == null) {
+			return null;
+		}
+		if (parents > MAX_PARENTS) {
+			throw refusal(type, "request",
+					"has " + parents + " parents; the limit is " + MAX_PARENTS + ". Use a group");
+		}
+		Set<Long> mustSucceed = Set.copyOf(request.getDependsOn());
+		return new Links(request.getGroup(), request.getDependsOn(),
+				request.getAfterEndOf().stream().filter((id) -> !mustSucceed.contains(id)).toList());
+	}
+
+	private static String type(@Nullable String type, Object payload) {
+		if (type == null) {
+			throw new InvalidJobException("The payload "
+					+ payload.getClass().getName() + " has no type name. " + ((payload instanceof Collection)
+							? "Use enqueueAll for a job per element" : "Annotate it with @JobType")
+					+ ", or use JobRequest.of(type, payload).");
+		}
+		return Names.type(type);
+	}
+
+	private byte[] bytes(String type, String part, Object payload, @Nullable Type readAs) {
+		byte[] bytes;
+		try {
+			bytes = this.payloads.encode(payload, readAs);
+		}
+		catch (IllegalArgumentException ex) {
+			throw new InvalidJobException(
+					"The " + part + " of job type '" + type + "', a " + payload.getClass().getName()
+							+ ", cannot be serialised: " + ex.getMessage(),
+					Objects.requireNonNullElse(ex.getCause(), ex));
+		}
+		if (bytes.length > this.maxPayloadBytes) {
+			throw refusal(type, part, "has " + bytes.length + " bytes; the limit is " + this.maxPayloadBytes
+					+ ". Send a reference to the data, or raise pgbroker.max-payload-size");
+		}
+		return bytes;
+	}
+
+	private void checkHeaders(String type, Map<String, String> headers) {
+		if (headers.isEmpty()) {
+			return;
+		}
+		this.tenancy.allowed(type, TenancySettings.inHeaders(headers));
+		int length = 0;
+		for (Map.Entry<String, String> header : headers.entrySet()) {
+			checkText(type, "header name", header.getKey(), MAX_HEADER_NAME_LENGTH);
+			checkText(type, "header '" + header.getKey() + "'", header.getValue(), MAX_HEADERS_LENGTH);
+			length += header.getKey().length() + header.getValue().length();
+		}
+		if (length > MAX_HEADERS_LENGTH) {
+			throw refusal(type, "headers", "have " + length + " characters in all; the limit is " + MAX_HEADERS_LENGTH);
+		}
+	}
+
+	private static void checkText(String type, String part, String text, int maxLength) {
+		if (text.length() > maxLength) {
+			throw refusal(type, part, "has " + text.length() + " characters; the limit is " + maxLength);
+		}
+		if (text.codePoints().anyMatch((c) -> c == 0 || Names.isHalfAPair(c))) {
+			throw refusal(type, part, "contains NUL or a broken surrogate, which PostgreSQL cannot store");
+		}
+	}
+
+	private static @Nullable Duration delay(String type, Duration delay) {
+		if (delay.compareTo(NewJob.MAX_DELAY) > 0) {
+			throw refusal(type, "delay", "is " + delay.toDays() + " days; the limit is " + NewJob.MAX_DELAY.toDays());
+		}
+		return (delay.isNegative() || delay.isZero()) ? null : delay;
+	}
+
+	private static @Nullable Instant runAt(String type, @Nullable Instant runAt) {
+		if (runAt != null && (runAt.isBefore(EARLIEST) || runAt.isAfter(LATEST))) {
+			throw refusal(type, "runAt", "is " + runAt + ", outside the years 1 to 9999");
+		}
+		return runAt;
+	}
+
+	private static InvalidJobException refusal(String type, String part, String reason) {
+		return new InvalidJobException("The " + part + " of job type '" + type + "' " + reason + ".");
+	}
+
+}

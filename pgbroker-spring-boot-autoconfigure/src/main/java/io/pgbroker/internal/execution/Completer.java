@@ -1,0 +1,186 @@
+package io.pgbroker.internal.execution;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.Semaphore;
+import java.util.stream.Collectors;
+
+import io.pgbroker.internal.cluster.Activity;
+import io.pgbroker.internal.cluster.Loop;
+import io.pgbroker.internal.cluster.Meters;
+import io.pgbroker.internal.cluster.Phase;
+import io.pgbroker.internal.cluster.WakeUps;
+import io.pgbroker.internal.jdbc.Database;
+import io.pgbroker.internal.job.Hints;
+import io.pgbroker.internal.job.Outcome;
+import io.pgbroker.internal.job.RunId;
+
+/**
+ * Records outcomes, in transactions that no handler shares. Those that arrive while one
+ * batch is being written form the next, so nothing waits for a timer. An outcome is kept
+ * until the database has it, or has no more use for it.
+ */
+public final class Completer extends Loop {
+
+	private static final int MAX_BATCH = 2_000;
+
+	private static final int MAX_BACKLOG = 5_000;
+
+	private static final int MAX_RESULT_KILOBYTES = 32 << 10;
+
+	private static final Duration LOCKED_RETRY = Duration.ofMillis(100);
+
+	private final RunStore store;
+
+	private final WakeUps wakeUps;
+
+	private final Meters meters;
+
+	private final Activity activity;
+
+	private final BlockingQueue<Report> reports = new LinkedBlockingQueue<>();
+
+	/**
+	 * The batch that is being written, which a failed step leaves for the next.
+	 */
+	private final List<Report> batch = new ArrayList<>();
+
+	/**
+	 * Outcomes of jobs that another transaction has locked, such as one that cancels
+	 * them.
+	 */
+	private final List<Report> locked = new ArrayList<>();
+
+	/**
+	 * Workers wait here rather than pile up large results.
+	 */
+	private final Semaphore resultRoom = new Semaphore(MAX_RESULT_KILOBYTES);
+
+	private long lockedRetryAt;
+
+	public Completer(Database database, WakeUps wakeUps, Meters meters, Activity activity) {
+		super("complete", Phase.RECORD);
+		this.store = new RunStore(database);
+		this.wakeUps = wakeUps;
+		this.meters = meters;
+		this.activity = activity;
+	}
+
+	void report(Execution run, Outcome outcome, long nanos) {
+		if (outcome.result() != null) {
+			this.resultRoom.acquireUninterruptibly(kilobytes(outcome));
+		}
+		Outcome.Kind kind = run.isCommitted() ? Outcome.Kind.SUCCEEDED : outcome.kind();
+		for (ClaimedJob member : run.members()) {
+			if (run.isCommitted()) {
+				member.lease().recorded();
+			}
+			else {
+				add(new Report(member, outcome));
+			}
+			this.meters.ran(run.endpoint().type(), run.endpoint().queue(), kind, nanos / run.members().size());
+			if (kind == Outcome.Kind.SUCCEEDED || outcome.error() != null) {
+				this.activity.add(member.lane().tenant(), kind == Outcome.Kind.SUCCEEDED);
+			}
+		}
+	}
+
+	/**
+	 * Send back a job that no worker was given.
+	 */
+	public void handBack(ClaimedJob job) {
+		add(new Report(job, Outcome.HANDED_BACK));
+	}
+
+	private void add(Report report) {
+		this.reports.add(report);
+		wake();
+	}
+
+	private static int kilobytes(Outcome outcome) {
+		return (outcome.result() != null) ? Math.min(outcome.result().length >> 10, MAX_RESULT_KILOBYTES) : 0;
+	}
+
+	/**
+	 * Whether claiming should wait for recording to catch up.
+	 */
+	public boolean isBehind() {
+		return this.reports.size() >= MAX_BACKLOG;
+	}
+
+	@Override
+	protected Duration step() {
+		if (!this.locked.isEmpty() && System.nanoTime() - this.lockedRetryAt >= 0) {
+			this.reports.addAll(this.locked);
+			this.locked.clear();
+		}
+		this.reports.drainTo(this.batch, MAX_BATCH - this.batch.size());
+		if (!this.batch.isEmpty()) {
+			Hints hints = new Hints();
+			try {
+				write(hints);
+			}
+			finally {
+				this.wakeUps.publish(hints);
+			}
+		}
+		if (!this.reports.isEmpty()) {
+			return Duration.ZERO;
+		}
+		return this.locked.isEmpty() ? UNTIL_WOKEN : LOCKED_RETRY;
+	}
+
+	private void write(Hints hints) {
+		Map<Boolean, List<Report>> bySuccess = this.batch.stream()
+			.collect(Collectors.groupingBy((report) -> report.outcome().kind() == Outcome.Kind.SUCCEEDED));
+		List<Report> successes = bySuccess.getOrDefault(true, List.of());
+		List<Report> others = bySuccess.getOrDefault(false, List.of());
+		int recorded = successes.isEmpty() ? 0 : this.store.succeed(runs(successes), outcomes(successes), hints);
+		recorded += others.isEmpty() ? 0 : this.store.requeue(runs(others), outcomes(others), hints);
+		Set<RunId> open = (recorded < this.batch.size()) ? this.store.stillOpen(runs(this.batch)) : Set.of();
+		int freed = 0;
+		for (Report report : this.batch) {
+			if (open.contains(report.run())) {
+				this.locked.add(report);
+				this.lockedRetryAt = System.nanoTime() + LOCKED_RETRY.toNanos();
+			}
+			else {
+				report.job().lease().recorded();
+				report.job().ended(hints);
+				freed += kilobytes(report.outcome());
+			}
+		}
+		this.resultRoom.release(freed);
+		this.batch.clear();
+	}
+
+	private static List<Outcome> outcomes(List<Report> reports) {
+		return reports.stream().map(Report::outcome).toList();
+	}
+
+	private static List<RunId> runs(List<Report> reports) {
+		return reports.stream().map(Report::run).toList();
+	}
+
+	@Override
+	protected void finish() {
+		do {
+			step();
+		}
+		while (!this.reports.isEmpty());
+	}
+
+	private record Report(ClaimedJob job, Outcome outcome) {
+
+		RunId run() {
+			return this.job.run();
+		}
+
+	}
+
+}

@@ -1,0 +1,128 @@
+package io.pgbroker.internal.execution;
+
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+import io.pgbroker.JobContext;
+import io.pgbroker.JobDetails;
+import io.pgbroker.internal.enqueue.JobEncoder;
+import io.pgbroker.internal.handler.HandlerTransactions;
+import io.pgbroker.internal.jdbc.Sql;
+import io.pgbroker.internal.job.JobStore;
+import io.pgbroker.internal.transaction.CallerTransactions;
+import org.jspecify.annotations.Nullable;
+
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.util.Assert;
+import org.springframework.util.ReflectionUtils;
+
+/**
+ * A handler's view of its {@link Execution}.
+ */
+record DefaultJobContext(Execution run, HandlerTransactions transactions, CallerTransactions callers,
+		JobEncoder encoder, Steps steps) implements JobContext {
+
+	@Override
+	public long id() {
+		return this.run.job().run().id();
+	}
+
+	@Override
+	public String type() {
+		return this.run.job().type();
+	}
+
+	@Override
+	public int attempt() {
+		return this.run.job().attempt();
+	}
+
+	@Override
+	public @Nullable String key() {
+		return this.run.job().key();
+	}
+
+	@Override
+	public @Nullable String tenant() {
+		String tenant = this.run.job().lane().tenant();
+		return tenant.isEmpty() ? null : tenant;
+	}
+
+	@Override
+	public Map<String, String> headers() {
+		return this.run.job().headers();
+	}
+
+	@Override
+	public Instant scheduledFor() {
+		return this.run.job().scheduledFor();
+	}
+
+	@Override
+	public boolean isCancelled() {
+		return this.run.verdict() != null;
+	}
+
+	@Override
+	public void progress(long done, long total, String note) {
+		this.run.progress(new JobDetails.Progress(done, total, Objects.requireNonNullElse(note, "")));
+	}
+
+	@Override
+	public OptionalLong group() {
+		return read((sql) -> new WorkflowStore(sql).group(id())).map(OptionalLong::of).orElse(OptionalLong.empty());
+	}
+
+	@Override
+	public List<Long> parents() {
+		return read((sql) -> new WorkflowStore(sql).parents(id()));
+	}
+
+	@Override
+	public <T> Optional<T> resultOf(long parent, Class<T> type) {
+		return read((sql) -> new JobStore(sql).result(parent))
+			.map((bytes) -> this.encoder.payloads().decode(bytes, type));
+	}
+
+	@Override
+	public <T, E extends Exception> @Nullable T step(String name, Class<T> type, Step<T, E> work) throws E {
+		return this.steps.run(name, type, work);
+	}
+
+	@Override
+	public void completeWithResult(Supplier<? extends @Nullable Object> work) {
+		Assert.state(this.run.equals(Execution.current()),
+				"completeInTransaction must be called on the handler's thread");
+		Assert.state(!this.run.isCommitted(), "completeInTransaction has already completed this job");
+		Assert.state(!TransactionSynchronizationManager.isActualTransactionActive(),
+				"completeInTransaction begins its own transaction; remove @Transactional from the handler");
+		try {
+			CompletingTransaction transaction = new CompletingTransaction(this.run, this.transactions.onRequest(),
+					this.encoder, this.callers);
+			transaction.around(work::get);
+			transaction.throwUnlessSettled();
+		}
+		catch (Throwable ex) {
+			ReflectionUtils.rethrowRuntimeException(ex);
+		}
+	}
+
+	/**
+	 * As the job's tenant, on whichever thread.
+	 */
+	private <T> T read(Function<Sql, T> work) {
+		return this.callers.readAs(this.run.job().lane().tenant(), work);
+	}
+
+	@Override
+	public String toString() {
+		return this.run.toString();
+	}
+
+}

@@ -1,0 +1,231 @@
+package io.pgbroker.internal.execution;
+
+import java.time.Duration;
+import java.util.List;
+
+import io.pgbroker.JobDetails.Progress;
+import io.pgbroker.internal.handler.JobEndpoint;
+import io.pgbroker.internal.job.Outcome;
+import io.pgbroker.internal.job.RunId;
+import io.pgbroker.internal.transaction.CurrentJob;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One call of a handler on this node, for one job or a batch, from the claim to the
+ * outcome. Its worker, the watchdog and a stopping container all act on it, and it sees
+ * to it that it has exactly one outcome.
+ */
+public final class Execution {
+
+	private static final ThreadLocal<@Nullable Execution> CURRENT = new ThreadLocal<>();
+
+	private final List<ClaimedJob> members;
+
+	private final JobEndpoint endpoint;
+
+	private final Duration maxWait;
+
+	private final OpenTransactions transactions;
+
+	private State state = State.WAITING;
+
+	/**
+	 * When the state last changed.
+	 */
+	private long since = System.nanoTime();
+
+	private @Nullable Thread thread;
+
+	/**
+	 * Set once the handler is told to stop. It stands, whatever the handler does next.
+	 */
+	private volatile @Nullable Outcome verdict;
+
+	private volatile Commit commit = Commit.NONE;
+
+	private volatile @Nullable Progress unreported;
+
+	Execution(List<ClaimedJob> members, JobEndpoint endpoint, Duration maxWait, OpenTransactions transactions) {
+		this.members = members;
+		this.endpoint = endpoint;
+		this.maxWait = maxWait;
+		this.transactions = transactions;
+	}
+
+	/**
+	 * Return the run whose handler is on this thread.
+	 */
+	public static @Nullable Execution current() {
+		return CURRENT.get();
+	}
+
+	/**
+	 * Return the first job. The others of a batch are on their first attempt, as it is.
+	 */
+	ClaimedJob job() {
+		return this.members.get(0);
+	}
+
+	List<ClaimedJob> members() {
+		return this.members;
+	}
+
+	List<RunId> runs() {
+		return this.members.stream().map((member) -> member.run()).toList();
+	}
+
+	JobEndpoint endpoint() {
+		return this.endpoint;
+	}
+
+	boolean hasWaitedTooLong() {
+		return hasBeen(State.WAITING, this.maxWait);
+	}
+
+	OpenTransactions transactions() {
+		return this.transactions;
+	}
+
+	boolean isSuspect() {
+		return this.members.get(0).isSuspect();
+	}
+
+	synchronized boolean isIn(State state) {
+		return this.state == state;
+	}
+
+	synchronized boolean hasBeen(State state, Duration duration) {
+		return this.state == state && System.nanoTime() - this.since > duration.toNanos();
+	}
+
+	/**
+	 * Move on, unless someone else has. Whoever moves a run to {@code ENDED} reports its
+	 * outcome.
+	 */
+	synchronized boolean move(State from, State to) {
+		if (this.state != from) {
+			return false;
+		}
+		this.state = to;
+		this.since = System.nanoTime();
+		return true;
+	}
+
+	/**
+	 * Start on this thread, unless the job has been handed back.
+	 */
+	synchronized boolean start() {
+		if (!move(State.WAITING, State.RUNNING)) {
+			return false;
+		}
+		this.thread = Thread.currentThread();
+		CURRENT.set(this);
+		CurrentJob.set(new CurrentJob(job().run().id(), null));
+		return true;
+	}
+
+	/**
+	 * Leave this thread.
+	 * @return whether the outcome is still to be reported
+	 */
+	synchronized boolean leave() {
+		CURRENT.remove();
+		CurrentJob.set(CurrentJob.NONE);
+		boolean open = this.state != State.ENDED;
+		this.state = State.ENDED;
+		this.thread = null;
+		Thread.interrupted();
+		return open;
+	}
+
+	/**
+	 * Tell a running handler to stop.
+	 * @return whether it was running, and had not been told before
+	 */
+	synchronized boolean interrupt(Outcome verdict) {
+		if (this.thread == null || !move(State.RUNNING, State.INTERRUPTED)) {
+			return false;
+		}
+		this.verdict = verdict;
+		this.thread.interrupt();
+		this.transactions.cancelStatements();
+		return true;
+	}
+
+	/**
+	 * Tell the handler that the job's row is gone or has moved on, unless that is the
+	 * handler's own doing.
+	 */
+	synchronized boolean interruptAsTaken() {
+		return this.commit == Commit.NONE && interrupt(Outcome.HANDED_BACK);
+	}
+
+	synchronized StackTraceElement[] stackTrace() {
+		return (this.thread != null) ? this.thread.getStackTrace() : new StackTraceElement[0];
+	}
+
+	synchronized void progress(Progress progress) {
+		this.unreported = progress;
+	}
+
+	boolean hasProgress() {
+		return this.unreported != null;
+	}
+
+	synchronized @Nullable Progress takeProgress() {
+		Progress progress = this.unreported;
+		this.unreported = null;
+		return progress;
+	}
+
+	/**
+	 * Whether a batch should run again in halves, so that only the jobs that fail alone
+	 * use an attempt.
+	 */
+	boolean splitsOn(Outcome outcome) {
+		return this.members.size() > 1 && !isCommitted() && outcome.error() != null
+				&& outcome.chosenBy() == Outcome.Wait.POLICY;
+	}
+
+	@Nullable Outcome verdict() {
+		return this.verdict;
+	}
+
+	/**
+	 * Return whether the completing transaction may still commit.
+	 */
+	synchronized boolean beginCommit() {
+		this.commit = Commit.COMMITTING;
+		return this.verdict == null;
+	}
+
+	void endCommit(boolean committed) {
+		this.commit = committed ? Commit.COMMITTED : Commit.NONE;
+	}
+
+	/**
+	 * Whether the handler's own transaction has recorded the job's success.
+	 */
+	boolean isCommitted() {
+		return this.commit == Commit.COMMITTED;
+	}
+
+	@Override
+	public String toString() {
+		return "job " + job().run().id() + " (" + job().type() + ", attempt " + job().attempt() + ")"
+				+ ((this.members.size() > 1) ? " and the rest of its batch of " + this.members.size() : "");
+	}
+
+	enum State {
+
+		WAITING, RUNNING, INTERRUPTED, ENDED
+
+	}
+
+	private enum Commit {
+
+		NONE, COMMITTING, COMMITTED
+
+	}
+
+}

@@ -1,0 +1,260 @@
+package io.pgbroker.internal.execution;
+
+import java.lang.reflect.Type;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.UUID;
+
+import io.pgbroker.JobContext;
+import io.pgbroker.JobInterceptor;
+import io.pgbroker.internal.enqueue.JobEncoder;
+import io.pgbroker.internal.execution.CompletingTransaction.JobTakenException;
+import io.pgbroker.internal.handler.HandlerTransaction;
+import io.pgbroker.internal.handler.HandlerTransactions;
+import io.pgbroker.internal.handler.JobEndpoint;
+import io.pgbroker.internal.handler.RetryPolicy;
+import io.pgbroker.internal.handler.UnstorableResultException;
+import io.pgbroker.internal.jdbc.Database;
+import io.pgbroker.internal.job.Outcome;
+import io.pgbroker.internal.support.Durations;
+import io.pgbroker.internal.transaction.CallerTransactions;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.MDC;
+
+import org.springframework.dao.DataAccessException;
+
+/**
+ * Takes a started run through its handler to an outcome.
+ */
+public final class JobInvoker {
+
+	private static final Log logger = LogFactory.getLog(JobInvoker.class);
+
+	/**
+	 * For a run that ended through no fault of its handler's, which costs no attempt.
+	 */
+	private static final Outcome TRY_LATER = Outcome.snoozed(Duration.ofSeconds(1));
+
+	/**
+	 * How often a job is left to a newer node, a little longer each time. That adds up to
+	 * half an hour.
+	 */
+	private static final int MAX_DEFERRALS = 200;
+
+	private static final Duration DEFERRAL = Duration.ofMillis(100);
+
+	private final JobEncoder encoder;
+
+	private final Database database;
+
+	private final CallerTransactions callers;
+
+	private final HandlerTransactions transactions;
+
+	private final Interceptors interceptors;
+
+	private final UUID node;
+
+	public JobInvoker(JobEncoder encoder, Database database, CallerTransactions callers,
+			HandlerTransactions transactions, Interceptors interceptors, UUID node) {
+		this.node = node;
+		this.encoder = encoder;
+		this.database = database;
+		this.callers = callers;
+		this.transactions = transactions;
+		this.interceptors = interceptors;
+	}
+
+	Execution prepare(JobEndpoint endpoint, List<ClaimedJob> jobs, Duration maxWait) {
+		return new Execution(jobs, endpoint, maxWait,
+				new OpenTransactions(jobs.get(0), endpoint.role(), this.database, this.callers));
+	}
+
+	Outcome invoke(Execution run) {
+		MDC.put("jobId", Long.toString(run.job().run().id()));
+		MDC.put("jobType", run.job().type());
+		MDC.put("jobAttempt", Integer.toString(run.job().attempt()));
+		try {
+			return loadAndCall(run);
+		}
+		catch (Throwable ex) {
+			// Out of memory while decoding, say, or an exception whose own methods throw.
+			return failed(run, new IllegalStateException("Unexpected " + ex.getClass().getName()));
+		}
+		finally {
+			MDC.remove("jobId");
+			MDC.remove("jobType");
+			MDC.remove("jobAttempt");
+		}
+	}
+
+	private Outcome loadAndCall(Execution run) {
+		List<byte[]> stored = new ArrayList<>(run.members().size());
+		try {
+			if (mayStart(run)) {
+				RunStore store = new RunStore(this.database);
+				run.members().forEach((member) -> store.payload(member).ifPresent(stored::add));
+			}
+		}
+		catch (DataAccessException ex) {
+			return notStarted(run, ex);
+		}
+		if (stored.size() < run.members().size()) {
+			return TRY_LATER;
+		}
+		Object payload;
+		try {
+			payload = decode(run.endpoint(), stored);
+		}
+		catch (RuntimeException | StackOverflowError ex) {
+			return undecodable(run, ex);
+		}
+		try {
+			run.transactions().settings();
+			return this.callers.tenants().runJob(run.job().lane().tenant(), () -> call(run, payload));
+		}
+		catch (RuntimeException ex) {
+			return failed(run, ex);
+		}
+	}
+
+	/**
+	 * During a deploy, a newer node may be able to read what this one cannot, so the job
+	 * is left to it at no cost. Only the newest node uses up the job's attempts.
+	 */
+	private Outcome undecodable(Execution run, Throwable error) {
+		int earlierRuns = run.job().run().token();
+		if (run.members().size() == 1) {
+			// Without the message, which may quote the payload.
+			String problem = "The payload of " + run + " cannot be decoded (" + error.getClass().getName() + ")";
+			try {
+				if (earlierRuns < MAX_DEFERRALS && new RunStore(this.database).hasNewerWorker(this.node,
+						run.job().type(), run.endpoint().queue())) {
+					logger.info(problem + ", so it is left to a newer node");
+					return Outcome.snoozed(DEFERRAL.multipliedBy(earlierRuns + 1));
+				}
+			}
+			catch (DataAccessException ex) {
+				return notStarted(run, ex);
+			}
+			logger.warn(problem + ", which uses an attempt. The job has the error");
+		}
+		return run.endpoint().retries().undecodable(run.job().attempt(), error);
+	}
+
+	private boolean mayStart(Execution run) {
+		RetryPolicy retries = run.endpoint().retries();
+		if (run.isSuspect()) {
+			return new RunStore(this.database).startSuspect(run.job().run(), retries.delayAfter(run.job().attempt()),
+					retries.onFailure());
+		}
+		// A job may have been cancelled while its batch was filling.
+		return run.endpoint().batching().maxWait().isZero() || run.endpoint().batching().size() == 0
+				|| new RunStore(this.database).stillOpen(run.runs()).size() == run.members().size();
+	}
+
+	private @Nullable Object decode(JobEndpoint endpoint, List<byte[]> stored) {
+		Type type = endpoint.payloadType();
+		if (type == null) {
+			return null;
+		}
+		return (endpoint.batching().size() == 0) ? this.encoder.payloads().decode(stored.get(0), type)
+				: stored.stream().map((bytes) -> this.encoder.payloads().decode(bytes, type)).toList();
+	}
+
+	private Outcome call(Execution run, @Nullable Object payload) {
+		Call call = new Call(run, payload);
+		try {
+			this.interceptors.around(call.context, call);
+			return call.outcome;
+		}
+		catch (Throwable ex) {
+			return call.neverBegan() ? notStarted(run, ex) : failed(run, ex);
+		}
+	}
+
+	private static Outcome notStarted(Execution run, Throwable error) {
+		logger.warn("Could not start " + run + ", so it goes back to wait: " + error);
+		return TRY_LATER;
+	}
+
+	/**
+	 * Return the outcome of an attempt that ended with the given error.
+	 */
+	static Outcome failed(Execution run, Throwable error) {
+		if (run.isCommitted()) {
+			logger.error("After " + run + " had succeeded, its handler failed", error);
+			return Outcome.SUCCEEDED;
+		}
+		if (error instanceof JobTakenException taken && taken.isOnlyLocked()) {
+			return TRY_LATER;
+		}
+		Outcome outcome = run.endpoint().retries().outcomeOf(run.job().attempt(), error);
+		if (run.verdict() != null || error instanceof JobTakenException || run.members().size() > 1) {
+			logger.debug("The handler of " + run + " has stopped", error);
+		}
+		else if (outcome.kind() == Outcome.Kind.FAILED) {
+			logger.error("Giving up on " + run, error);
+		}
+		else if (outcome.kind() == Outcome.Kind.RETRIED) {
+			// The stack trace is stored with the job, and logged if it fails for good.
+			logger.warn("Will retry in " + Durations.print(Objects.requireNonNull(outcome.delay())) + ", since " + run
+					+ " failed: " + error);
+			logger.debug("The error of " + run, error);
+		}
+		return outcome;
+	}
+
+	/**
+	 * The handler, inside its completing transaction if it has one.
+	 */
+	private final class Call implements JobInterceptor.Invocation {
+
+		private final Execution run;
+
+		private final @Nullable Object payload;
+
+		private final JobContext context;
+
+		private final Steps steps;
+
+		private final @Nullable CompletingTransaction transaction;
+
+		private Outcome outcome = Outcome.SUCCEEDED;
+
+		Call(Execution run, @Nullable Object payload) {
+			JobEncoder encoder = JobInvoker.this.encoder;
+			CallerTransactions callers = JobInvoker.this.callers;
+			HandlerTransaction declared = run.endpoint().transaction();
+			this.run = run;
+			this.payload = payload;
+			this.steps = new Steps(run, callers, encoder);
+			this.context = new DefaultJobContext(run, JobInvoker.this.transactions, callers, encoder, this.steps);
+			this.transaction = (declared != null) ? new CompletingTransaction(run, declared, encoder, callers) : null;
+		}
+
+		@Override
+		public void proceed() throws Throwable {
+			Object result = this.run.endpoint()
+				.invoker()
+				.invoke(this.payload, this.context, (this.transaction != null) ? this.transaction : this.steps);
+			if (this.transaction != null) {
+				this.transaction.throwUnlessSettled();
+			}
+			if (result != null && !this.run.isCommitted()) {
+				this.outcome = Outcome.succeeded(
+						UnstorableResultException.encode(JobInvoker.this.encoder, this.run.job().type(), result, null));
+			}
+		}
+
+		boolean neverBegan() {
+			return this.transaction != null && this.transaction.neverBegan();
+		}
+
+	}
+
+}

@@ -1,0 +1,197 @@
+package io.pgbroker.internal.execution;
+
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
+
+import io.pgbroker.internal.jdbc.Database;
+import io.pgbroker.internal.jdbc.PgDriver;
+import io.pgbroker.internal.jdbc.ScopedSql.Roles;
+import io.pgbroker.internal.tenancy.TenancySettings;
+import io.pgbroker.internal.transaction.CallerTransactions;
+import io.pgbroker.internal.transaction.CurrentJob;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.PGConnection;
+
+import org.springframework.core.NestedExceptionUtils;
+import org.springframework.transaction.TransactionExecution;
+import org.springframework.transaction.TransactionExecutionListener;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/**
+ * The transactions that one run has open on our data source. Each is named after the run,
+ * so that another node can end it, and remembered, so that this node can cancel its SQL.
+ * Each also gets the job's tenant and settings, and the handler's role.
+ */
+public final class OpenTransactions {
+
+	/**
+	 * Added to the application's transaction managers, to see what handlers begin.
+	 */
+	public static final TransactionExecutionListener LISTENER = new Listener();
+
+	private static final Log logger = LogFactory.getLog(OpenTransactions.class);
+
+	private final ClaimedJob job;
+
+	private final @Nullable String role;
+
+	private final Database database;
+
+	private final CallerTransactions callers;
+
+	/**
+	 * Held while a connection is acted on, so that it cannot go back to the pool, and on
+	 * to someone else's statement, meanwhile.
+	 */
+	private final Lock lock = new ReentrantLock();
+
+	private final List<Connection> connections = new ArrayList<>(1);
+
+	OpenTransactions(ClaimedJob job, @Nullable String role, Database database, CallerTransactions callers) {
+		this.job = job;
+		this.role = role;
+		this.database = database;
+		this.callers = callers;
+	}
+
+	/**
+	 * Follow the current transaction to its end, unless it is followed already.
+	 */
+	void track(Connection connection) throws SQLException {
+		Connection physical = PgDriver.physical(connection);
+		// Only the handler's thread changes the list, so it may read it without the lock.
+		if (!this.connections.contains(physical)) {
+			locked(() -> this.connections.add(physical));
+			TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+
+				@Override
+				public void afterCompletion(int status) {
+					locked(() -> OpenTransactions.this.connections.remove(physical));
+				}
+
+			});
+			RunStore store = new RunStore(this.database.joining(connection));
+			if (this.database.isReadableThrough(connection)) {
+				prepare(store);
+			}
+			else {
+				// Routed to another database, which need not have our functions.
+				store.applySettings(settings());
+			}
+		}
+	}
+
+	private void prepare(RunStore store) {
+		Map<String, String> settings = settings();
+		if (settings.isEmpty()) {
+			store.nameTransaction(this.job.run());
+			return;
+		}
+		String ownRole = store.nameTransaction(this.job.run(), settings);
+		if (this.role != null) {
+			CurrentJob.set(new CurrentJob(this.job.run().id(), new Roles(ownRole, this.role)));
+		}
+	}
+
+	/**
+	 * Return the local settings of each transaction.
+	 * @throws io.pgbroker.InvalidJobException if the job asks for one that is not allowed
+	 */
+	Map<String, String> settings() {
+		TenancySettings tenancy = this.callers.tenants().settings();
+		Map<String, String> settings = new LinkedHashMap<>();
+		// First, so that the others are set with no more than the role's privileges.
+		if (this.role != null) {
+			settings.put("role", this.role);
+		}
+		if (!this.job.lane().tenant().isEmpty()) {
+			settings.put(tenancy.setting(), this.job.lane().tenant());
+		}
+		settings.putAll(tenancy.allowed(this.job.type(), this.job.settings()));
+		return settings;
+	}
+
+	private void abortInnermost() {
+		if (!this.connections.isEmpty()) {
+			PgDriver.abort(this.connections.get(this.connections.size() - 1));
+		}
+	}
+
+	void cancelStatements() {
+		inBackground((connection) -> connection.unwrap(PGConnection.class).cancelQuery());
+	}
+
+	/**
+	 * For a handler that is stuck on a socket that nothing will ever answer.
+	 */
+	void closeSockets() {
+		inBackground(PgDriver::abort);
+	}
+
+	/**
+	 * Cancelling opens a connection, which may take as long as the network likes.
+	 */
+	private void inBackground(Action action) {
+		Thread thread = new Thread(() -> locked(() -> this.connections.forEach((connection) -> {
+			try {
+				action.apply(connection);
+			}
+			catch (SQLException ex) {
+				logger.debug("Could not stop a handler's SQL", ex);
+			}
+		})), "pgbroker-cancel");
+		thread.setDaemon(true);
+		thread.start();
+	}
+
+	private void locked(Runnable action) {
+		this.lock.lock();
+		try {
+			action.run();
+		}
+		finally {
+			this.lock.unlock();
+		}
+	}
+
+	private interface Action {
+
+		void apply(Connection connection) throws SQLException;
+
+	}
+
+	private static final class Listener implements TransactionExecutionListener {
+
+		@Override
+		public void afterBegin(TransactionExecution transaction, @Nullable Throwable failure) {
+			Execution run = Execution.current();
+			if (run == null || failure != null || !TransactionSynchronizationManager.isSynchronizationActive()) {
+				return;
+			}
+			try {
+				Connection connection = run.transactions().callers.currentConnection();
+				if (connection != null) {
+					run.transactions().track(connection);
+				}
+			}
+			catch (SQLException | RuntimeException ex) {
+				// Spring would not clean up after a throw here. The handler must not go
+				// on without its tenant or role.
+				logger.warn("Could not prepare a transaction of " + run + ": "
+						+ NestedExceptionUtils.getMostSpecificCause(ex));
+				run.transactions().abortInnermost();
+			}
+		}
+
+	}
+
+}

@@ -1,0 +1,172 @@
+package io.pgbroker.internal.execution;
+
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+
+import io.pgbroker.JobDetails.Progress;
+import io.pgbroker.internal.jdbc.Columns;
+import io.pgbroker.internal.jdbc.Sql;
+import io.pgbroker.internal.job.Hints;
+import io.pgbroker.internal.job.Outcome;
+import io.pgbroker.internal.job.RunError;
+import io.pgbroker.internal.job.RunId;
+import org.jspecify.annotations.Nullable;
+
+import org.springframework.jdbc.core.RowMapper;
+
+/**
+ * Records how runs end. A run that is no longer current is ignored, and one whose job
+ * another transaction has locked is skipped; {@link #stillOpen} tells the two apart.
+ */
+final class RunStore {
+
+	private final Sql sql;
+
+	RunStore(Sql sql) {
+		this.sql = sql;
+	}
+
+	/**
+	 * Return a claimed job's payload, unless the job has been cancelled since.
+	 */
+	Optional<byte[]> payload(ClaimedJob job) {
+		return (job.payload() != null) ? Optional.of(job.payload()) : this.sql.queryOne("SELECT pgbroker.payload(?)",
+				(row, index) -> Optional.ofNullable(row.getBytes(1)), job.run().id());
+	}
+
+	/**
+	 * Return how many successes were recorded.
+	 */
+	int succeed(List<RunId> runs, List<Outcome> outcomes, Hints hints) {
+		RowMapper<Integer> recorded = (row, index) -> {
+			if (row.getBoolean(2)) {
+				hints.add(Hints.Event.RECHECK);
+			}
+			return row.getInt(1);
+		};
+		if (outcomes.stream().allMatch((outcome) -> outcome.result() == null)) {
+			return this.sql.queryOne("SELECT recorded, recheck FROM pgbroker.succeed(?, ?)", recorded, ids(runs),
+					tokens(runs));
+		}
+		return this.sql.queryOne("SELECT recorded, recheck FROM pgbroker.succeed(?, ?, ?)", recorded, ids(runs),
+				tokens(runs), outcomes.stream().map(Outcome::result).toArray(byte[][]::new));
+	}
+
+	/**
+	 * Record any outcomes but success, and return how many were recorded.
+	 */
+	int requeue(List<RunId> runs, List<Outcome> outcomes, Hints hints) {
+		return this.sql.queryOne("""
+				SELECT recorded, first_due, other_work
+				FROM pgbroker.requeue(?, ?, ?::text[], ?::interval[], ?::jsonb[], ?::text[], ?::boolean[], false)""",
+				(row, index) -> {
+					hints.addScheduled(Columns.optionalInstant(row, 2));
+					if (row.getBoolean(3)) {
+						hints.add(Hints.Event.POLL);
+					}
+					return row.getInt(1);
+				}, ids(runs), tokens(runs), Columns.texts(outcomes, Outcome::kind),
+				Columns.texts(outcomes, Outcome::delay), Columns.texts(outcomes, RunStore::errorJson),
+				Columns.texts(outcomes, Outcome::onFailure),
+				Columns.texts(outcomes, (outcome) -> outcome.chosenBy() == Outcome.Wait.HANDLER_FOR_THE_KEY));
+	}
+
+	private static @Nullable String errorJson(Outcome outcome) {
+		return (outcome.error() != null) ? Columns.JSON.writeValueAsString(outcome.error()) : null;
+	}
+
+	Set<RunId> stillOpen(List<RunId> runs) {
+		return new HashSet<>(this.sql.query("SELECT id, token FROM pgbroker.open_runs(?, ?)",
+				(row, index) -> new RunId(row.getLong(1), row.getInt(2)), ids(runs), tokens(runs)));
+	}
+
+	/**
+	 * Name the current transaction after a run, so that whoever takes the job away can
+	 * end it.
+	 */
+	void nameTransaction(RunId run) {
+		this.sql.execute("SELECT pg_catalog.set_config('application_name', pgbroker.run_name(?, ?), true)", run.id(),
+				run.token());
+	}
+
+	/**
+	 * As {@link #nameTransaction(Run)}, and give the transaction local settings, in their
+	 * order.
+	 * @return the role that it had before
+	 */
+	String nameTransaction(RunId run, Map<String, String> settings) {
+		return this.sql.queryOne(
+				"""
+						SELECT pg_catalog.current_setting('role'), pg_catalog.set_config('application_name', pgbroker.run_name(?, ?), true),
+						       (SELECT count(pg_catalog.set_config(name, value, true)) FROM unnest(?::text[], ?::text[]) AS given (name, value))""",
+				(row, index) -> row.getString(1), run.id(), run.token(), settings.keySet().toArray(String[]::new),
+				settings.values().toArray(String[]::new));
+	}
+
+	/**
+	 * Give the transaction local settings, in their order, without naming it.
+	 */
+	void applySettings(Map<String, String> settings) {
+		if (!settings.isEmpty()) {
+			this.sql.execute(
+					"SELECT pg_catalog.set_config(name, value, true) FROM unnest(?::text[], ?::text[]) AS given (name, value)",
+					settings.keySet().toArray(String[]::new), settings.values().toArray(String[]::new));
+		}
+	}
+
+	/**
+	 * Note that a job which may have killed nodes is starting.
+	 * @param crashDelay the wait if this node dies too, or {@code null} to fail it then
+	 * @return whether the run is still current
+	 */
+	boolean startSuspect(RunId run, @Nullable Duration crashDelay, @Nullable String onFailure) {
+		return this.sql.queryOne("SELECT pgbroker.start_suspect(?, ?, ?::interval, ?)",
+				(row, index) -> row.getBoolean(1), run.id(), run.token(), Objects.toString(crashDelay, null),
+				onFailure);
+	}
+
+	/**
+	 * Whether a live node that joined after the given one could get the type's next job.
+	 */
+	boolean hasNewerWorker(UUID node, String type, String queue) {
+		return this.sql.queryOne("""
+				SELECT EXISTS (
+				    SELECT FROM pgbroker.node me, pgbroker.node other
+				    WHERE me.id = ? AND other.connected_at > me.connected_at
+				      AND other.renewed_at + other.lease > pgbroker.now()
+				      AND ? = ANY (other.types)
+				      AND NOT EXISTS (SELECT FROM pgbroker.queue_owner WHERE (queue, node_id) = (?, me.id)))""",
+				(row, index) -> row.getBoolean(1), node, type, queue);
+	}
+
+	void report(Map<RunId, Progress> reports) {
+		List<Map.Entry<RunId, Progress>> rows = List.copyOf(reports.entrySet());
+		this.sql.execute(
+				"""
+						INSERT INTO pgbroker.progress
+						SELECT run.*, j.tenant
+						FROM unnest(?::bigint[], ?::bigint[], ?::bigint[], ?::integer[], ?::text[]) AS run (id, done, total, token, note),
+						    LATERAL (SELECT tenant FROM pgbroker.job WHERE (id, token) = (run.id, run.token) LIMIT 1) j
+						ON CONFLICT (job_id) DO UPDATE
+						SET (done, total, token, note) = (excluded.done, excluded.total, excluded.token, excluded.note)""",
+				Columns.texts(rows, (row) -> row.getKey().id()), Columns.texts(rows, (row) -> row.getValue().done()),
+				Columns.texts(rows, (row) -> row.getValue().total()),
+				Columns.texts(rows, (row) -> row.getKey().token()),
+				Columns.texts(rows, (row) -> RunError.storable(row.getValue().note(), 1_000)));
+	}
+
+	private static long[] ids(List<RunId> runs) {
+		return runs.stream().mapToLong(RunId::id).toArray();
+	}
+
+	private static int[] tokens(List<RunId> runs) {
+		return runs.stream().mapToInt(RunId::token).toArray();
+	}
+
+}

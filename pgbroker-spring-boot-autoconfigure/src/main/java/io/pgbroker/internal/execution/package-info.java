@@ -1,0 +1,7 @@
+/**
+ * Runs claimed jobs on workers, and records their outcomes. Not API.
+ */
+@NullMarked
+package io.pgbroker.internal.execution;
+
+import org.jspecify.annotations.NullMarked;

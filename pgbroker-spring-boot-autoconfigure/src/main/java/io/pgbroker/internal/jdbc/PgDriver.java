@@ -1,0 +1,61 @@
+package io.pgbroker.internal.jdbc;
+
+import java.sql.Connection;
+import java.sql.SQLException;
+
+import org.postgresql.core.BaseConnection;
+import org.postgresql.core.TransactionState;
+
+/**
+ * What only the driver's own connection can tell or do. No other class uses
+ * {@code org.postgresql.core}.
+ */
+public final class PgDriver {
+
+	private PgDriver() {
+	}
+
+	/**
+	 * Return the connection behind a pool's and any other wrappers.
+	 */
+	public static Connection physical(Connection connection) throws SQLException {
+		return connection.unwrap(BaseConnection.class);
+	}
+
+	/**
+	 * Whether the server has no transaction open on it. It takes no round trip.
+	 */
+	public static boolean isIdle(Connection connection) {
+		return isIn(TransactionState.IDLE, connection);
+	}
+
+	/**
+	 * Whether an error has doomed its transaction.
+	 */
+	public static boolean isAborted(Connection connection) {
+		return isIn(TransactionState.FAILED, connection);
+	}
+
+	private static boolean isIn(TransactionState state, Connection connection) {
+		try {
+			return connection.unwrap(BaseConnection.class).getTransactionState() == state;
+		}
+		catch (SQLException ex) {
+			// A closed connection has no transaction.
+			return state == TransactionState.IDLE;
+		}
+	}
+
+	/**
+	 * Close its socket at once, even while another thread is reading from it.
+	 */
+	public static void abort(Connection connection) {
+		try {
+			physical(connection).abort(Runnable::run);
+		}
+		catch (SQLException ex) {
+			// Already closed.
+		}
+	}
+
+}

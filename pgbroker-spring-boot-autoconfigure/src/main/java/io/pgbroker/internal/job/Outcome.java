@@ -1,0 +1,65 @@
+package io.pgbroker.internal.job;
+
+import java.time.Duration;
+
+import io.pgbroker.internal.enqueue.NewJob;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a run ended.
+ *
+ * @param delay the wait before the job runs again; without one, it keeps its place
+ * @param error what went wrong, if the run used an attempt
+ * @param result what the handler returned, encoded
+ * @param onFailure the type of the job to enqueue along with a final failure
+ */
+@SuppressWarnings("ArrayRecordComponent")
+public record Outcome(Kind kind, @Nullable Duration delay, @Nullable RunError error, byte @Nullable [] result,
+		@Nullable String onFailure, Wait chosenBy) {
+
+	public static final Outcome SUCCEEDED = succeeded(null);
+
+	public static final Outcome HANDED_BACK = new Outcome(Kind.HANDED_BACK, null, null, null, null, Wait.POLICY);
+
+	public static Outcome succeeded(byte @Nullable [] result) {
+		return new Outcome(Kind.SUCCEEDED, null, null, result, null, Wait.POLICY);
+	}
+
+	public static Outcome retried(Duration delay, RunError error, Wait chosenBy) {
+		return new Outcome(Kind.RETRIED, bounded(delay), error, null, null, chosenBy);
+	}
+
+	public static Outcome snoozed(Duration delay) {
+		return new Outcome(Kind.SNOOZED, bounded(delay), null, null, null, Wait.HANDLER);
+	}
+
+	public static Outcome failed(RunError error, @Nullable String onFailure) {
+		return new Outcome(Kind.FAILED, null, error, null, onFailure, Wait.POLICY);
+	}
+
+	/**
+	 * A handler's delay may come straight from a remote server's header.
+	 */
+	private static Duration bounded(Duration delay) {
+		if (delay.isNegative()) {
+			return Duration.ZERO;
+		}
+		return (delay.compareTo(NewJob.MAX_DELAY) > 0) ? NewJob.MAX_DELAY : delay;
+	}
+
+	public enum Kind {
+
+		SUCCEEDED, RETRIED, SNOOZED, FAILED, HANDED_BACK
+
+	}
+
+	/**
+	 * Who chose the delay, and for what.
+	 */
+	public enum Wait {
+
+		POLICY, HANDLER, HANDLER_FOR_THE_KEY
+
+	}
+
+}

@@ -1,0 +1,190 @@
+package io.pgbroker.internal.outbox;
+
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ExecutionException;
+
+import io.pgbroker.OutboxTemplate;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.producer.Callback;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.InvalidTopicException;
+import org.apache.kafka.common.errors.RecordTooLargeException;
+import org.apache.kafka.common.errors.TopicAuthorizationException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.jspecify.annotations.Nullable;
+
+import org.springframework.core.NestedExceptionUtils;
+
+/**
+ * The relay's link to Kafka for one term. After any exception it is of no more use.
+ */
+final class Publisher implements AutoCloseable {
+
+	private static final Duration CLOSE_TIMEOUT = Duration.ofMillis(500);
+
+	private final Admin admin;
+
+	private final Markers markers;
+
+	private final long maxRequestBytes;
+
+	private final Producer<byte[], byte[]> producer;
+
+	/**
+	 * Waiting for these to be created has been tried.
+	 */
+	private final Set<String> missingTopics = new HashSet<>();
+
+	Publisher(KafkaClients clients, String markerTopic, UUID installation) {
+		this.maxRequestBytes = clients.number(ProducerConfig.MAX_REQUEST_SIZE_CONFIG);
+		this.admin = clients.admin();
+		try {
+			this.markers = new Markers(clients, this.admin, markerTopic, installation);
+			this.producer = clients.producer("pgbroker-outbox-" + installation);
+		}
+		catch (RuntimeException ex) {
+			this.admin.close(Duration.ZERO);
+			throw ex;
+		}
+	}
+
+	/**
+	 * Fence every earlier producer of this installation, and have Kafka end its
+	 * transaction.
+	 */
+	Markers fence() throws ExecutionException, InterruptedException {
+		this.markers.prepareTopic();
+		this.producer.initTransactions();
+		return this.markers;
+	}
+
+	/**
+	 * Publish a batch in one transaction. If this throws, the batch is in doubt.
+	 * @return why it was aborted, if Kafka will never take it as it is
+	 */
+	Optional<Refusal> publish(UUID batch, List<Message> messages) throws Exception {
+		for (String topic : messages.stream().map(Message::topic).distinct().toList()) {
+			Throwable error = unusable(topic);
+			if (error != null) {
+				return Optional.of(Refusal.ofTopics(error, Set.of(topic), messages));
+			}
+		}
+		List<Message> oversized = messages.stream()
+			.filter((message) -> message.value() != null && message.value().length > this.maxRequestBytes)
+			.toList();
+		if (!oversized.isEmpty()) {
+			return Optional
+				.of(new Refusal(
+						new RecordTooLargeException(
+								"The value is larger than max.request.size, which is " + this.maxRequestBytes),
+						oversized));
+		}
+		this.producer.beginTransaction();
+		Queue<Exception> errors = new ConcurrentLinkedQueue<>();
+		Callback callback = (metadata, error) -> {
+			if (error != null) {
+				errors.add(error);
+			}
+		};
+		try {
+			send(this.markers.of(batch), callback);
+			for (Message message : messages) {
+				send(record(message), callback);
+			}
+			this.producer.flush();
+		}
+		catch (KafkaException ex) {
+			errors.add(ex);
+		}
+		if (errors.isEmpty()) {
+			// Never aborted if it fails: a time-out does not say that it did not commit.
+			this.producer.commitTransaction();
+			return Optional.empty();
+		}
+		// The neighbours of an invalid record get an error that says nothing.
+		Refusal refusal = errors.stream()
+			.distinct()
+			.flatMap((error) -> Refusal.of(error, messages).stream())
+			.findFirst()
+			.orElseThrow(errors::remove);
+		this.producer.abortTransaction();
+		return Optional.of(refusal);
+	}
+
+	@SuppressWarnings("FutureReturnValueIgnored")
+	private void send(ProducerRecord<byte[], byte[]> record, Callback callback) {
+		this.producer.send(record, callback);
+	}
+
+	/**
+	 * Return why Kafka says that a topic cannot be used. Not hearing from Kafka is no
+	 * such reason.
+	 */
+	private @Nullable Throwable unusable(String topic) throws ExecutionException, InterruptedException {
+		try {
+			if (!this.missingTopics.contains(topic)) {
+				this.producer.partitionsFor(topic);
+				return null;
+			}
+		}
+		catch (KafkaException ex) {
+			if (!isAboutTheTopic(NestedExceptionUtils.getMostSpecificCause(ex))) {
+				throw ex;
+			}
+		}
+		try {
+			this.admin.describeTopics(List.of(topic)).allTopicNames().get();
+			this.missingTopics.remove(topic);
+			return null;
+		}
+		catch (ExecutionException ex) {
+			Throwable cause = NestedExceptionUtils.getMostSpecificCause(ex);
+			if (isAboutTheTopic(cause)) {
+				this.missingTopics.add(topic);
+				return cause;
+			}
+			throw ex;
+		}
+	}
+
+	private static boolean isAboutTheTopic(Throwable error) {
+		return error instanceof UnknownTopicOrPartitionException || error instanceof TopicAuthorizationException
+				|| error instanceof InvalidTopicException;
+	}
+
+	private static ProducerRecord<byte[], byte[]> record(Message message) {
+		ProducerRecord<byte[], byte[]> record = new ProducerRecord<>(message.topic(), message.key(), message.value());
+		message.headers().forEach(record.headers()::add);
+		record.headers()
+			.add(OutboxTemplate.MESSAGE_ID_HEADER, message.id().toString().getBytes(StandardCharsets.UTF_8));
+		if (!message.tenant().isEmpty()) {
+			record.headers().add(OutboxTemplate.TENANT_HEADER, message.tenant().getBytes(StandardCharsets.UTF_8));
+		}
+		return record;
+	}
+
+	/**
+	 * The producer aborts a transaction that it has not begun to commit.
+	 */
+	@Override
+	public void close() {
+		try {
+			this.producer.close(CLOSE_TIMEOUT);
+		}
+		finally {
+			this.admin.close(Duration.ZERO);
+		}
+	}
+
+}

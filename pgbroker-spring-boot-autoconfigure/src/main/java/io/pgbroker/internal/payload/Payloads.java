@@ -1,0 +1,72 @@
+package io.pgbroker.internal.payload;
+
+import java.lang.reflect.Type;
+import java.util.function.Supplier;
+
+import io.pgbroker.JobPayload;
+import io.pgbroker.PayloadCodec;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Every value that pgbroker stores goes through here: payloads, results and messages. The
+ * checks need to know how a value is read, so a codec of the application's own gets none.
+ */
+public final class Payloads {
+
+	private final PayloadCodec codec;
+
+	private final @Nullable JacksonPayloadCodec json;
+
+	public Payloads(PayloadCodec codec) {
+		this.codec = codec;
+		this.json = (codec instanceof JacksonPayloadCodec jackson) ? jackson : null;
+	}
+
+	/**
+	 * Encode a value that pgbroker will decode again.
+	 * @param readAs the type that it will be decoded as, if that is known
+	 * @throws IllegalArgumentException if it would not arrive as it is
+	 */
+	public byte[] encode(Object value, @Nullable Type readAs) {
+		return refusing(() -> (this.json != null && readAs != null) ? this.json.encode(value, readAs)
+				: this.codec.encode(value));
+	}
+
+	/**
+	 * Encode a value for other programs to read.
+	 * @throws IllegalArgumentException if a part of it would be left out
+	 */
+	public byte[] encodeMessage(Object value) {
+		return refusing(() -> (this.json != null) ? this.json.encodeMessage(value) : this.codec.encode(value));
+	}
+
+	/**
+	 * Refuse a type that no stored value could be decoded as.
+	 * @throws IllegalArgumentException with the class at fault and the remedy
+	 */
+	public void checkReadable(Type type) {
+		if (this.json != null && type != JobPayload.class) {
+			this.json.checkReadable(type);
+		}
+	}
+
+	public Object decode(byte[] bytes, Type type) {
+		return (type == JobPayload.class) ? new JobPayload(bytes) : this.codec.decode(bytes, type);
+	}
+
+	@SuppressWarnings("unchecked")
+	public <T> T decode(byte[] bytes, Class<T> type) {
+		// Not Class.cast, which knows no primitives.
+		return (T) decode(bytes, (Type) type);
+	}
+
+	private static byte[] refusing(Supplier<byte[]> encoding) {
+		try {
+			return encoding.get();
+		}
+		catch (RuntimeException | StackOverflowError ex) {
+			throw new IllegalArgumentException(ex.getMessage(), ex);
+		}
+	}
+
+}

@@ -1,0 +1,59 @@
+package io.pgbroker.internal.support;
+
+import java.util.Locale;
+
+import io.pgbroker.InvalidJobException;
+
+/**
+ * The rule for the names of job types and queues, which producers and handlers share.
+ */
+public final class Names {
+
+	private static final int MAX_LENGTH = 128;
+
+	private Names() {
+	}
+
+	public static String type(String text) {
+		return check("A job's type name", text);
+	}
+
+	public static String queue(String text) {
+		return check("A queue's name", text).toLowerCase(Locale.ROOT);
+	}
+
+	/**
+	 * Spaces are refused rather than dropped, which could turn one tenant into another.
+	 */
+	public static String tenant(String text) {
+		if (!check("A tenant's name", text).equals(text)) {
+			throw new InvalidJobException("The tenant's name '" + text.strip() + "' has spaces around it.");
+		}
+		return text;
+	}
+
+	/**
+	 * Return the name without the spaces around it.
+	 * @param what what the name is, to begin an error with
+	 */
+	public static String check(String what, String text) {
+		String name = text.strip();
+		if (name.isEmpty()) {
+			throw new InvalidJobException(what + " must not be blank.");
+		}
+		if (name.length() > MAX_LENGTH) {
+			throw new InvalidJobException(
+					what + " has " + name.length() + " characters; the limit is " + MAX_LENGTH + ".");
+		}
+		// Names appear in logs and notifications, a line each.
+		if (name.codePoints().anyMatch((c) -> Character.isISOControl(c) || isHalfAPair(c))) {
+			throw new InvalidJobException(what + " must not contain control characters or broken surrogates.");
+		}
+		return name;
+	}
+
+	public static boolean isHalfAPair(int codePoint) {
+		return codePoint >= Character.MIN_SURROGATE && codePoint <= Character.MAX_SURROGATE;
+	}
+
+}

@@ -1,0 +1,167 @@
+package io.pgbroker.internal.tenancy;
+
+import java.util.function.Supplier;
+
+import io.pgbroker.InvalidJobException;
+import io.pgbroker.JobTenants;
+import io.pgbroker.TenantResolver;
+import io.pgbroker.internal.jdbc.ScopedSql;
+import io.pgbroker.internal.jdbc.Sql;
+import io.pgbroker.internal.support.Names;
+import org.jspecify.annotations.Nullable;
+
+import org.springframework.util.function.SingletonSupplier;
+
+/**
+ * Knows which tenant each thread works for.
+ */
+public final class Tenants implements JobTenants {
+
+	public static final TenantResolver NO_RESOLVER = () -> null;
+
+	private final ThreadLocal<Choice> chosen = ThreadLocal.withInitial(() -> Unnamed.RESOLVED);
+
+	private final Supplier<TenantResolver> resolver;
+
+	private final TenancySettings settings;
+
+	/**
+	 * Create an instance.
+	 * @param resolver asked on first use, since the application's may itself need
+	 * pgbroker's beans
+	 */
+	public Tenants(Supplier<TenantResolver> resolver, TenancySettings settings) {
+		this.resolver = SingletonSupplier.of(resolver)::obtain;
+		this.settings = settings;
+	}
+
+	public TenancySettings settings() {
+		return this.settings;
+	}
+
+	@Override
+	public @Nullable String current() {
+		Choice choice = this.chosen.get();
+		if (choice != Unnamed.RESOLVED) {
+			return (choice instanceof Named tenant) ? tenant.name() : null;
+		}
+		String resolved = this.resolver.get().currentTenant();
+		return (resolved != null) ? Names.tenant(resolved) : null;
+	}
+
+	/**
+	 * Return the tenant whose rows this thread may see, or {@code null} for all. Under
+	 * row-level security, having no tenant opens only the rows that have none.
+	 */
+	public @Nullable String scope() {
+		String current = current();
+		return (current == null && this.settings.rls() && this.chosen.get() != Unnamed.OPERATOR) ? "" : current;
+	}
+
+	/**
+	 * Whether the application has tenants, but knows none for this thread, which would
+	 * then see those of all.
+	 */
+	public boolean isUnresolved() {
+		return !NO_RESOLVER.equals(this.resolver.get()) && scope() == null;
+	}
+
+	/**
+	 * Do some work with the application's context cleared, and then restore it.
+	 */
+	public <T> T outsideContext(Supplier<T> work) {
+		TenantResolver resolver = this.resolver.get();
+		String tenant = resolver.currentTenant();
+		resolver.clear();
+		try {
+			return work.get();
+		}
+		finally {
+			if (tenant != null) {
+				resolver.restore(tenant);
+			}
+		}
+	}
+
+	public Sql scoped(Sql sql, @Nullable String scope) {
+		return new ScopedSql(sql, scope, this.settings.rls(), null);
+	}
+
+	/**
+	 * Return the tenant to store on something new, which is empty for none.
+	 */
+	public static String stamp(@Nullable String requested, @Nullable String current) {
+		if (requested == null) {
+			return (current != null) ? current : "";
+		}
+		if (current != null && !current.equals(Names.tenant(requested))) {
+			throw new InvalidJobException("The tenant '" + requested + "' is not the current one, '" + current
+					+ "'. Use JobTenants.callAs to act for another.");
+		}
+		return Names.tenant(requested);
+	}
+
+	@Override
+	public <T> T callAs(String tenant, Supplier<T> work) {
+		return with(new Named(Names.tenant(tenant)), work);
+	}
+
+	@Override
+	public <T> T callAsOperator(Supplier<T> work) {
+		return with(Unnamed.OPERATOR, work);
+	}
+
+	/**
+	 * Run a job of the given tenant, or of none, inside the application's context for it.
+	 */
+	public <T> T runJob(String tenant, Supplier<T> work) {
+		TenantResolver resolver = this.resolver.get();
+		return with(tenant.isEmpty() ? Unnamed.RESOLVED : new Named(tenant), () -> {
+			try {
+				if (!tenant.isEmpty()) {
+					resolver.restore(tenant);
+				}
+				return work.get();
+			}
+			finally {
+				resolver.clear();
+			}
+		});
+	}
+
+	private <T> T with(Choice choice, Supplier<T> work) {
+		Choice outer = this.chosen.get();
+		this.chosen.set(choice);
+		try {
+			return work.get();
+		}
+		finally {
+			this.chosen.set(outer);
+		}
+	}
+
+	/**
+	 * Who a thread has been told to act as.
+	 */
+	private sealed interface Choice {
+
+	}
+
+	private record Named(String name) implements Choice {
+	}
+
+	private enum Unnamed implements Choice {
+
+		/**
+		 * Whoever the application's resolver says.
+		 */
+		RESOLVED,
+
+		/**
+		 * Someone who sees all tenants.
+		 */
+		OPERATOR
+
+	}
+
+}

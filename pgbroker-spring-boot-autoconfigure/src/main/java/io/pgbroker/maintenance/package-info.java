@@ -1,7 +1,0 @@
-/**
- * Chores that every worker node shares, in bounded batches. Not API.
- */
-@NullMarked
-package io.pgbroker.maintenance;
-
-import org.jspecify.annotations.NullMarked;

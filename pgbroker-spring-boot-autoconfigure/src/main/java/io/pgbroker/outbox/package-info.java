@@ -1,7 +1,0 @@
-/**
- * The Kafka outbox, and the only user of Kafka. Not API.
- */
-@NullMarked
-package io.pgbroker.outbox;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,8 +1,0 @@
-/**
- * Turns payloads, results and messages into bytes and back, and refuses those that would
- * change on their way. Not API.
- */
-@NullMarked
-package io.pgbroker.payload;
-
-import org.jspecify.annotations.NullMarked;

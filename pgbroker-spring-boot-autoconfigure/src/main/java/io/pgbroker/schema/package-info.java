@@ -1,7 +1,0 @@
-/**
- * Installs, upgrades and checks the schema. Not API.
- */
-@NullMarked
-package io.pgbroker.schema;
-
-import org.jspecify.annotations.NullMarked;

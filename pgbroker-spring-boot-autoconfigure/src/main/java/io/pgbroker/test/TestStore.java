@@ -1,0 +1,62 @@
+package io.pgbroker.test;
+
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+
+import io.pgbroker.internal.jdbc.Columns;
+import io.pgbroker.internal.jdbc.Sql;
+
+/**
+ * What only the test kit does.
+ */
+final class TestStore {
+
+	private final Sql sql;
+
+	TestStore(Sql sql) {
+		this.sql = sql;
+	}
+
+	/**
+	 * Remove every job, schedule, pause, limit and node.
+	 */
+	void clear() {
+		this.sql.execute(
+				"""
+						DO $$
+						DECLARE
+						    name text;
+						BEGIN
+						    FOREACH name IN ARRAY pgbroker.own_tables() LOOP
+						        CONTINUE WHEN name IN ('installation', 'history_partition', 'outbox_relay', 'schedule_declaration');
+						        EXECUTE format('DELETE FROM pgbroker.%I', name);
+						    END LOOP;
+						END $$""");
+	}
+
+	List<Long> jobIds() {
+		return this.sql.query("SELECT id FROM pgbroker.job UNION ALL SELECT id FROM pgbroker.history ORDER BY id",
+				(row, index) -> row.getLong(1));
+	}
+
+	Instant now() {
+		return this.sql.queryOne("SELECT pgbroker.now()", (row, index) -> Columns.instant(row, 1));
+	}
+
+	/**
+	 * Return the first time after the given one at which time alone gives a worker
+	 * something to do.
+	 */
+	Optional<Instant> nextEventAfter(Instant after) {
+		return this.sql.queryOne("""
+				SELECT min(at) FROM (
+				    SELECT run_at FROM pgbroker.scheduled
+				    UNION ALL SELECT next_at FROM pgbroker.schedule WHERE NOT paused AND NOT dormant
+				    UNION ALL SELECT next_at FROM pgbroker.type_limit
+				    UNION ALL SELECT due_at FROM pgbroker.recheck) AS event (at)
+				WHERE at > ?::timestamptz""", (row, index) -> Optional.ofNullable(Columns.optionalInstant(row, 1)),
+				after.toString());
+	}
+
+}

@@ -1,0 +1,83 @@
+-- What there is to say about one job besides its row.
+
+-- Why a job that waits is not running, as a WaitReason.
+CREATE OR REPLACE FUNCTION pgbroker.wait_reason(waiting bigint) RETURNS TABLE (kind text, description text)
+LANGUAGE plpgsql STABLE SET enable_seqscan = off AS $$
+#variable_conflict use_column
+DECLARE
+    clock CONSTANT timestamptz := pgbroker.now();
+    j pgbroker.job;
+    its_key text;
+    limited_type text;
+    limits jsonb;
+    workers record;
+BEGIN
+    SELECT * INTO j FROM pgbroker.job WHERE id = waiting AND pgbroker.state_of(waiting) IN ('READY', 'SCHEDULED', 'BLOCKED');
+    IF NOT FOUND THEN
+        RETURN;
+    END IF;
+    its_key := coalesce(j.key, '');
+    limited_type := pgbroker.limited_as(j.type);
+    limits := (SELECT pgbroker.limits_in_force(l) FROM pgbroker.type_limit l WHERE type = limited_type);
+    SELECT array_agg(DISTINCT queue ->> 'name') AS queues, sum((queue ->> 'concurrency')::integer) FILTER (WHERE queue -> 'running' = 'true') AS total
+    INTO workers
+    FROM pgbroker.node, jsonb_array_elements(node.queues) queue WHERE renewed_at + lease > clock AND queue -> 'types' ? j.type;
+    RETURN QUERY
+    SELECT 'PARENT', 'It waits for ' || string_agg('job ' || parent_id || coalesce(' (' || lower(pgbroker.state_of(parent_id)) || ')', ''), ', ') || '.'
+    FROM (SELECT parent_id FROM pgbroker.dependency WHERE child_id = waiting AND state = 'WAITING' LIMIT 5) parents
+    WHERE (pgbroker.live_state(j)).blocked_by = 'PARENTS' HAVING count(*) > 0
+    UNION ALL
+    SELECT 'NOT_DUE', 'It is not due until ' || to_char(j.run_at AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI:SS') || ' UTC.' WHERE j.run_at > clock
+    UNION ALL
+    SELECT 'PAUSED', format('The %s %L is paused.', lower(kind), name) FROM pgbroker.pause
+    WHERE (kind = 'TYPE' AND name = ANY (pgbroker.names_of(limited_type))) OR (kind, name) = ('TENANT', j.tenant)
+       OR (kind = 'QUEUE' AND name = ANY (workers.queues))
+    UNION ALL
+    SELECT 'NO_HANDLER', CASE WHEN workers.queues IS NULL THEN format('No live node has a handler for %L.', j.type)
+                              ELSE format('The queue %L is stopped on every node.', workers.queues[1]) END
+    WHERE workers.total IS NULL
+    UNION ALL
+    SELECT 'LIMIT', format('Its key is ordered, and job %s (%s) comes first.', id, lower(pgbroker.state_of(id)))
+    FROM pgbroker.permit WHERE limits ? 'ordered' AND (type, tenant, key) = (limited_type, j.tenant, its_key) AND id <> waiting
+      AND pgbroker.state_of(id) NOT IN ('SUCCEEDED', 'CANCELLED')
+    UNION ALL
+    SELECT 'LIMIT', format('The limit %s of %s is reached.', name, limits ->> limit_key)
+    FROM (VALUES ('maxConcurrencyPerKey', 'concurrencyPerKey'), ('maxConcurrency', 'concurrency')) AS named (name, limit_key)
+    WHERE (limits ->> limit_key)::integer <= (
+        SELECT sum(runs) FROM (
+            SELECT least(count(*), CASE WHEN limit_key = 'concurrency' THEN pgbroker.width(node_id, limited_type) END) AS runs
+            FROM pgbroker.permit s
+            WHERE type = limited_type AND (limit_key = 'concurrency' OR (tenant, key) = (j.tenant, its_key))
+              AND (cancelled OR (SELECT token FROM pgbroker.job WHERE id = s.id) = token)
+            GROUP BY node_id) nodes)
+    UNION ALL
+    SELECT 'LIMIT', CASE WHEN kind = 'HOLD' THEN 'A handler has put its key on hold.'
+                         ELSE format('The limit %s of %s in %s s is reached.', name, rate ->> 'permits', (rate ->> 'seconds')::float8) END
+    FROM (VALUES ('HOLD', NULL, '{"permits": 0}'), ('KEY', 'rateLimitPerKey', limits -> 'ratePerKey'),
+                 ('TYPE', 'rateLimit', limits -> 'rate')) AS named (kind, name, rate)
+    WHERE (rate ->> 'permits')::integer <= (
+        SELECT sum(used) FROM pgbroker.rate_usage a
+        WHERE (a.type, a.kind) = (limited_type, named.kind) AND until > clock AND (a.kind = 'TYPE' OR (tenant, key) = (j.tenant, its_key)))
+    UNION ALL
+    SELECT 'WORKERS_BUSY', format('Nothing holds it back but its turn at the %s workers of queue %L.', workers.total, workers.queues[1])
+    LIMIT 1;
+END $$;
+
+-- Up to 100 dependencies within three steps of a job, each with how far its parent is from that job.
+CREATE OR REPLACE FUNCTION pgbroker.relatives(center bigint) RETURNS TABLE (parent bigint, child bigint, depth integer)
+LANGUAGE plpgsql STABLE SET enable_seqscan = off AS $$
+BEGIN
+    RETURN QUERY
+    WITH RECURSIVE up (parent, child, depth) AS (
+        SELECT center, NULL::bigint, 0
+        UNION
+        SELECT d.*, up.depth - 1
+        FROM up, LATERAL (SELECT parent_id, child_id FROM pgbroker.dependency WHERE child_id = up.parent LIMIT 12) d WHERE up.depth > -3
+    ), down (parent, child, depth) AS (
+        SELECT NULL::bigint, center, -1
+        UNION
+        SELECT d.*, down.depth + 1
+        FROM down, LATERAL (SELECT parent_id, child_id FROM pgbroker.dependency WHERE parent_id = down.child LIMIT 12) d WHERE down.depth < 2
+    )
+    (SELECT * FROM up WHERE up.child IS NOT NULL LIMIT 50) UNION ALL (SELECT * FROM down WHERE down.parent IS NOT NULL LIMIT 50);
+END $$;

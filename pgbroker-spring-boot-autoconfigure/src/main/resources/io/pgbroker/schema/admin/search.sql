@@ -1,0 +1,110 @@
+-- Finding jobs, and acting on many.
+
+-- The newest jobs that match. It is planned for each call, so that conditions that are null fall away.
+-- The state LIVE is any but succeeded and cancelled.
+CREATE OR REPLACE FUNCTION pgbroker.search(
+    its_id bigint, its_state text, its_type text, its_tenant text, its_key text, since timestamptz, until timestamptz,
+    error text, its_cause text, before bigint, max_jobs integer)
+RETURNS SETOF bigint
+LANGUAGE plpgsql STABLE SET plan_cache_mode = force_custom_plan SET jit = off SET max_parallel_workers_per_gather = 0 AS $$
+DECLARE
+    clock CONSTANT timestamptz := pgbroker.now();
+    is_due CONSTANT boolean := its_state = 'READY';
+    -- Ready and scheduled jobs are not kept in the order of their ids. A few are sorted, and many are found by
+    -- going through job.
+    in_run_order CONSTANT boolean := its_state IN ('READY', 'SCHEDULED');
+    many CONSTANT boolean := in_run_order AND EXISTS (
+        SELECT FROM pgbroker.waiting_job
+        WHERE is_in_run_order AND CASE WHEN is_due THEN due_at <= clock ELSE due_at > clock END
+          AND (its_type IS NULL OR type = its_type OR NOT is_due) OFFSET 1000);
+BEGIN
+    RETURN QUERY
+    WITH matching AS NOT MATERIALIZED (
+        SELECT * FROM (
+            SELECT id, type, tenant, key, enqueued_at, errors, priority, run_at, NULL AS ended_as, true AS live
+            FROM pgbroker.job
+            UNION ALL
+            SELECT id, type, tenant, key, enqueued_at, errors, priority, run_at, state, false FROM pgbroker.ended_job
+        ) every
+        WHERE id < before AND (its_id IS NULL OR id = its_id) AND (its_type IS NULL OR type = its_type)
+          AND (its_tenant IS NULL OR tenant = its_tenant) AND (its_key IS NULL OR key = its_key)
+          AND (since IS NULL OR enqueued_at >= since) AND (until IS NULL OR enqueued_at < until)
+          AND (its_cause IS NULL OR errors -> -1 ->> 'type' = its_cause)
+          AND (error IS NULL OR strpos(lower((errors -> -1 ->> 'type') || ': ' || (errors -> -1 ->> 'message')), lower(error)) > 0)
+    )
+    (SELECT id FROM matching WHERE its_state IS NULL OR (its_state = 'LIVE' AND live) ORDER BY id DESC LIMIT max_jobs)
+    UNION ALL
+    (SELECT id FROM matching WHERE its_state IN ('SUCCEEDED', 'CANCELLED') AND NOT live AND ended_as = its_state
+     ORDER BY id DESC LIMIT max_jobs)
+    UNION ALL
+    (SELECT id FROM pgbroker.waiting_job w JOIN matching USING (id)
+     WHERE NOT is_in_run_order AND state = its_state AND live AND w.id < before
+       AND (its_cause IS NULL OR state <> 'FAILED' OR cause = its_cause)
+     ORDER BY id DESC LIMIT max_jobs)
+    UNION ALL
+    (SELECT id FROM matching j WHERE many AND live AND (is_due OR j.run_at > clock) AND (
+         SELECT state FROM pgbroker.waiting_job w
+         WHERE is_in_run_order AND (w.type, w.tenant, w.rank, w.run_at, w.id) = (j.type, j.tenant, ~j.priority, j.run_at, j.id)
+         LIMIT 1) = its_state
+     ORDER BY id DESC LIMIT max_jobs)
+    UNION ALL
+    (SELECT id FROM (
+         SELECT id FROM pgbroker.waiting_job
+         WHERE in_run_order AND NOT many AND is_in_run_order AND CASE WHEN is_due THEN due_at <= clock ELSE due_at > clock END
+           AND (its_type IS NULL OR type = its_type)
+         UNION ALL SELECT id FROM pgbroker.running_job WHERE state = its_state
+         ORDER BY id DESC) few
+     WHERE (SELECT true FROM matching WHERE live AND id = few.id) ORDER BY id DESC LIMIT max_jobs)
+    ORDER BY id DESC LIMIT max_jobs;
+END $$;
+
+-- Cancels a job if it is live, and removes all that is stored of it. Returns whether there was anything.
+CREATE OR REPLACE FUNCTION pgbroker.erase(erased bigint) RETURNS boolean
+LANGUAGE plpgsql AS $$
+DECLARE
+    ended text;
+BEGIN
+    PERFORM pgbroker.cancel(erased);
+    ended := pgbroker.state_of(erased);
+    DELETE FROM pgbroker.history WHERE id = erased;
+    IF NOT FOUND THEN
+        RETURN false;
+    END IF;
+    -- Later, nobody could tell its children that it had succeeded.
+    WITH edge AS (
+        UPDATE pgbroker.dependency SET state = pgbroker.dependency_state(ended, any_end)
+        WHERE parent_id = erased AND state = 'WAITING' RETURNING child_id
+    )
+    INSERT INTO pgbroker.recheck SELECT pgbroker.now(), child_id FROM edge;
+    DELETE FROM pgbroker.large_payload WHERE job_id = erased;
+    DELETE FROM pgbroker.result WHERE job_id = erased;
+    DELETE FROM pgbroker.step WHERE job_id = erased;
+    DELETE FROM pgbroker.progress WHERE job_id = erased;
+    RETURN true;
+END $$;
+
+-- Acts on those of these jobs that are still in the given state, and returns how many it changed. With
+-- several, it gives up on a lock sooner than a deadlock would abort someone else's transaction.
+CREATE OR REPLACE FUNCTION pgbroker.apply_to(ids bigint[], its_state text, action text, spread interval) RETURNS bigint
+LANGUAGE plpgsql SET enable_seqscan = off AS $$
+DECLARE
+    job_id bigint;
+    changed bigint := 0;
+BEGIN
+    IF cardinality(ids) > 1 THEN
+        SET LOCAL lock_timeout = '100ms';
+    END IF;
+    FOREACH job_id IN ARRAY ids LOOP
+        IF action <> 'RETRY' AND its_state IS NOT NULL THEN
+            -- The state is read once no retry or outcome can change it any more.
+            PERFORM pgbroker.lock_key_of(job_id, NULL);
+            PERFORM FROM pgbroker.job WHERE id = job_id FOR UPDATE;
+            CONTINUE WHEN pgbroker.state_of(job_id) IS DISTINCT FROM its_state;
+        END IF;
+        changed := changed + (CASE action
+            WHEN 'RETRY' THEN pgbroker.retry(job_id, NULL, spread * random()) IS NOT NULL
+            WHEN 'CANCEL' THEN pgbroker.cancel(job_id) IS NOT NULL
+            ELSE pgbroker.erase(job_id) END)::integer;
+    END LOOP;
+    RETURN changed;
+END $$;

@@ -1,0 +1,68 @@
+-- Finding work. A lane has the ready jobs of one type and tenant, and a position (rank, run_at, id) is a
+-- place in it. A hint is a row that says where there is something to do. Its kind says which columns count:
+--
+--   READY      the lane of type and tenant has jobs from this position on
+--   LIMITED    the limits of this type may admit a job of some tenant
+--   SCHEDULED  a job falls due at run_at
+--   RECHECK    a dependency or a group is to be looked at again
+
+-- Every hint that concerns a node with these types.
+CREATE OR REPLACE FUNCTION pgbroker.poll(types text[])
+RETURNS TABLE (kind text, type text, tenant text, rank integer, run_at timestamptz, id bigint)
+LANGUAGE plpgsql STABLE SET enable_seqscan = off AS $$
+#variable_conflict use_column
+DECLARE
+    clock CONSTANT timestamptz := pgbroker.now();
+    limited CONSTANT text[] := ARRAY(SELECT type FROM pgbroker.type_limit WHERE type = ANY (types));
+BEGIN
+    RETURN QUERY
+    WITH RECURSIVE head AS (
+        SELECT first.*
+        FROM unnest(types) AS wanted (type),
+            LATERAL (SELECT r.type, r.tenant, r.rank, r.run_at, r.id FROM pgbroker.ready r
+                     WHERE r.type = wanted.type ORDER BY r.tenant, r.rank, r.run_at, r.id LIMIT 1) first
+        WHERE wanted.type <> ALL (limited)
+        UNION ALL
+        SELECT next.*
+        FROM head, LATERAL (SELECT r.type, r.tenant, r.rank, r.run_at, r.id FROM pgbroker.ready r
+                            WHERE r.type = head.type AND r.tenant > head.tenant
+                            ORDER BY r.tenant, r.rank, r.run_at, r.id LIMIT 1) next
+    )
+    SELECT 'READY', * FROM head WHERE (SELECT true FROM pgbroker.pause p WHERE (p.kind, name) = ('TENANT', tenant)) IS NULL
+    UNION ALL
+    -- Without tenants, a limited type competes with the other types by priority and age.
+    SELECT CASE WHEN coalesce(
+               (SELECT true FROM pgbroker.ready r WHERE r.type = limited_type.type AND tenant > '' ORDER BY tenant LIMIT 1),
+               (SELECT true FROM pgbroker.key_queue q WHERE q.type = limited_type.type AND tenant > '' ORDER BY tenant LIMIT 1))
+           THEN 'LIMITED' ELSE 'READY' END, type, '', first.*
+    FROM unnest(limited) AS limited_type (type), pgbroker.limited_head(type) first
+    UNION ALL
+    (SELECT 'SCHEDULED', type, tenant, rank, run_at, id FROM pgbroker.scheduled ORDER BY run_at, id LIMIT 1)
+    UNION ALL
+    (SELECT 'RECHECK', NULL, NULL, NULL, NULL, NULL FROM pgbroker.recheck WHERE due_at <= clock LIMIT 1);
+END $$;
+
+-- What claim would take, without taking it. For a limited type only a claim can tell, so its first job
+-- stands for all that are asked for.
+CREATE OR REPLACE FUNCTION pgbroker.peek(
+    types text[], ranks integer[], run_ats timestamptz[], ids bigint[], counts integer[], tenants text[])
+RETURNS TABLE (type text, tenant text, rank integer, run_at timestamptz, id bigint)
+LANGUAGE plpgsql STABLE SET enable_seqscan = off AS $$
+#variable_conflict use_column
+DECLARE
+    limited CONSTANT text[] := ARRAY(SELECT type FROM pgbroker.type_limit WHERE type = ANY (types));
+BEGIN
+    RETURN QUERY
+    SELECT next.*
+    FROM unnest(types, ranks, run_ats, ids, counts, tenants) AS wanted (type, rank, run_at, id, count, tenant),
+        LATERAL (SELECT r.type, r.tenant, r.rank, r.run_at, r.id FROM pgbroker.ready r
+                 WHERE (r.type, r.tenant) = (wanted.type, wanted.tenant)
+                   AND (r.rank, r.run_at, r.id) >= (wanted.rank, wanted.run_at, wanted.id)
+                 ORDER BY r.rank, r.run_at, r.id LIMIT wanted.count) next
+    WHERE wanted.type <> ALL (limited)
+    UNION ALL
+    SELECT wanted.type, wanted.tenant, head.*
+    FROM unnest(types, counts, tenants) AS wanted (type, count, tenant), pgbroker.limited_head(wanted.type) head,
+        generate_series(1, wanted.count)
+    WHERE wanted.type = ANY (limited);
+END $$;

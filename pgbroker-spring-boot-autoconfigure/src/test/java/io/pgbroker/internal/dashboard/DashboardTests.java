@@ -1,0 +1,133 @@
+package io.pgbroker.internal.dashboard;
+
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.stream.Stream;
+
+import io.pgbroker.JobGroups;
+import io.pgbroker.JobSchedules;
+import io.pgbroker.JobState;
+import io.pgbroker.JobTenants;
+import io.pgbroker.ScheduleRequest;
+import io.pgbroker.TenantResolver;
+import io.pgbroker.fixture.TestCluster;
+import io.pgbroker.fixture.TestNode;
+import io.pgbroker.fixture.TestWeb;
+import io.pgbroker.fixture.ThreadTenants;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import tools.jackson.databind.json.JsonMapper;
+
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.util.ObjectUtils;
+import org.springframework.web.util.HtmlUtils;
+
+import static io.pgbroker.fixture.TestNode.request;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+@ExtendWith(OutputCaptureExtension.class)
+class DashboardTests {
+
+	private static final List<String> PAGES = List.of("", "/jobs", "/groups", "/schedules", "/nodes", "/outbox");
+
+	@RegisterExtension
+	final TestCluster cluster = new TestCluster();
+
+	@Test
+	void readingAndChangingTakeTheirOwnAuthorityAndATokenAndAreLogged(CapturedOutput output) {
+		TestNode node = start(true, TestWeb.Users.class).start();
+		long id = node.enqueue("x");
+		assertThat(Stream.of(null, "nobody", "reader")
+			.map((user) -> new TestWeb(node, user).get("/pgbroker").statusCode())).containsExactly(401, 403, 200);
+		TestWeb reader = new TestWeb(node, "reader");
+		assertThat(PAGES).allSatisfy((page) -> assertThat(reader.get("/pgbroker" + page))
+			.matches((response) -> response.statusCode() == 200 && !response.body().contains("data-post")
+					&& response.headers()
+						.firstValue("Content-Security-Policy")
+						.orElseThrow()
+						.startsWith("default-src 'none'")));
+		TestWeb writer = new TestWeb(node, "writer");
+		Map<String, String> tokens = tokens(writer);
+		assertThat(tokens).hasSize(2)
+			.allSatisfy((name,
+					token) -> assertThat(
+							writer.post("/pgbroker/jobs/cancel", "id=" + id, Map.of(name, token)).statusCode())
+						.isBetween(401, 403));
+		assertThat(node.job(id).state()).isEqualTo(JobState.READY);
+		assertThat(writer.post("/pgbroker/jobs/cancel", "id=" + id + "&spread=%0Aforged", tokens).body())
+			.contains("\"changed\":1");
+		assertThat(output.getAll()).contains("writer: cancel jobs {id=" + id);
+	}
+
+	@Test
+	void itIsOffByDefaultAndWithoutSecurityNeedsAnonymousAccessSpeltOut() {
+		assertThat(new TestWeb(start(false).with("pgbroker.dashboard.enabled=false").start(), null).get("/pgbroker")
+			.statusCode()).isEqualTo(404);
+		assertThatThrownBy(() -> start(false).start()).hasMessageContaining("pgbroker.dashboard.anonymous");
+		TestWeb web = new TestWeb(start(false).with("pgbroker.dashboard.anonymous=read").start(), null);
+		String token = UUID.randomUUID().toString();
+		assertThat(web
+			.post("/pgbroker/types/pause", "name=x",
+					Map.of("Cookie", "pgbroker-csrf=" + token, "X-PgBroker-Token", token))
+			.statusCode()).isEqualTo(401);
+		assertThat(web.get("/pgbroker/jobs?since=2030-01-31+08:00&state=+Failed").statusCode()).isEqualTo(200);
+		assertThat(web.get("/pgbroker/jobs?since=yesterday"))
+			.matches((response) -> response.statusCode() == 400 && response.body().contains("since is"));
+		assertThat(Stream.of("/jobs/1", "/jobs/x", "/jobs?key=a%00", "/dashboard.css", "/layout.html")
+			.map((path) -> web.get("/pgbroker" + path).statusCode())).containsExactly(404, 400, 400, 200, 404);
+	}
+
+	@Test
+	void tenantSeesAndChangesOnlyItsOwnAndAnOperatorEveryones() {
+		TestNode node = start(true, TestWeb.Users.class, TenantA.class).start();
+		long theirs = node.bean(JobTenants.class).callAs("b", () -> {
+			node.bean(JobSchedules.class).create(ScheduleRequest.cron("of-b", "@yearly", request("of-b")).zone("UTC"));
+			node.bean(JobGroups.class).open("of-b", null, null);
+			return node.enqueue("of-b");
+		});
+		TestWeb tenant = new TestWeb(node, "writer");
+		assertThat(PAGES).noneMatch((page) -> tenant.get("/pgbroker" + page + "?tenant=b").body().contains("of-b"));
+		assertThat(tenant.get("/pgbroker/jobs/" + theirs).statusCode()).isEqualTo(404);
+		assertThat(tenant.post("/pgbroker/jobs/delete", "id=" + theirs, tokens(tenant)).body())
+			.contains("\"changed\":0");
+		assertThat(tenant.post("/pgbroker/schedules/trigger", "name=of-b&tenant=b", tokens(tenant)).body())
+			.contains("\"changed\":0");
+		assertThat(tenant.post("/pgbroker/types/pause", "name=x", tokens(tenant)).statusCode()).isEqualTo(400);
+		assertThat(PAGES.subList(0, 4)).allMatch(
+				(page) -> new TestWeb(node, "operator").get("/pgbroker" + page + "?tenant=b").body().contains("of-b"));
+	}
+
+	@Test
+	void requestThatResolvesToNoTenantIsLetInOnlyForAnOperatorAndLinksKeepTheServletsPath() {
+		TestNode node = start(true, TestWeb.Users.class, ThreadTenants.class).with("spring.mvc.servlet.path=/api")
+			.start();
+		assertThat(new TestWeb(node, "writer").get("/api/pgbroker/jobs").statusCode()).isEqualTo(403);
+		assertThat(new TestWeb(node, "operator").get("/api/pgbroker/jobs").body())
+			.contains("href=\"/shop/api/pgbroker/dashboard.css");
+	}
+
+	private TestCluster.Builder start(boolean security, Class<?>... sources) {
+		return TestWeb
+			.application(this.cluster.node(ObjectUtils.addObjectToArray(sources, TestWeb.Everything.class)), security)
+			.with("pgbroker.dashboard.enabled=true");
+	}
+
+	private static Map<String, String> tokens(TestWeb web) {
+		String attribute = web.get("/pgbroker").body().split("data-tokens=\"", 2)[1].split("\"", 2)[0];
+		return JsonMapper.shared().readerForMapOf(String.class).readValue(HtmlUtils.htmlUnescape(attribute));
+	}
+
+	static class TenantA implements TenantResolver {
+
+		@Override
+		public String currentTenant() {
+			return "a";
+		}
+
+	}
+
+}

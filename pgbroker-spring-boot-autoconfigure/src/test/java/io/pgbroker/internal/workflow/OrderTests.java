@@ -1,0 +1,126 @@
+package io.pgbroker.internal.workflow;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.IntStream;
+
+import io.pgbroker.JobAdmin;
+import io.pgbroker.JobAdmin.StuckKey;
+import io.pgbroker.JobRequest;
+import io.pgbroker.JobState;
+import io.pgbroker.fixture.Gate;
+import io.pgbroker.fixture.OpenTransaction;
+import io.pgbroker.fixture.TestCluster;
+import io.pgbroker.fixture.TestNode;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+import static io.pgbroker.fixture.TestNode.request;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+class OrderTests {
+
+	private static final String ORDERED = "pgbroker.handlers.plain.ordered=true";
+
+	private static final JobRequest JOB = request("plain").key("k");
+
+	@RegisterExtension
+	final TestCluster cluster = new TestCluster();
+
+	private final Gate gate = this.cluster.closeLater(new Gate());
+
+	@Test
+	void eachKeyRunsInOrderThroughPrioritiesAndRetriesOnThreeNodes() {
+		Map<String, List<Long>> runs = new ConcurrentHashMap<>();
+		for (int i = 0; i < 3; i++) {
+			this.cluster.worker(ORDERED, "pgbroker.worker.poll-interval=1h").script((job) -> {
+				runs.computeIfAbsent(job.key(), (key) -> new CopyOnWriteArrayList<>()).add(job.id());
+				assertThat(job.id() % 37 != 0 || job.attempt() > 1).isTrue();
+			});
+		}
+		this.cluster.producer()
+			.jobs()
+			.enqueueAll(IntStream.range(0, 6_000)
+				.mapToObj((i) -> request("plain").key("k" + i % 100).priority(i / 1_000))
+				.toList());
+		await().until(() -> this.cluster.database().count("pgbroker.history") == 6_000);
+		assertThat(runs.values()).hasSize(100).allSatisfy((ids) -> assertThat(ids).isSorted());
+	}
+
+	@ParameterizedTest
+	@ValueSource(booleans = { true, false })
+	void finalFailureHoldsTheKeyVisiblyUntilItIsRetriedOrCancelled(boolean retry) {
+		TestNode node = this.cluster.worker(ORDERED, "pgbroker.handlers.plain.max-attempts=1")
+			.script((job) -> assertThat(job.id()).isGreaterThan(1));
+		long failed = node.enqueue(JOB);
+		long next = node.enqueue(JOB);
+		node.awaitState(failed, JobState.FAILED);
+		node.awaitState(node.enqueue(JOB.key("another")), JobState.SUCCEEDED);
+		assertThat(node.job(next).state()).isEqualTo(JobState.BLOCKED);
+		assertThat(node.bean(JobAdmin.class).stuckKeys("plain")).containsExactly(new StuckKey("k", failed));
+
+		node.script((job) -> {
+		});
+		assertThat(retry ? node.jobs().retry(failed) : node.jobs().cancel(failed)).isTrue();
+		assertThat(node.awaitState(next, JobState.SUCCEEDED).finishedAt()).isAfter(node.job(failed).finishedAt());
+	}
+
+	@Test
+	void turningOrderOnPutsTheBacklogInOrderToo() {
+		TestNode before = this.cluster.worker("pgbroker.handlers.plain.rate-limit-per-key=1/day");
+		before.awaitState(before.enqueue(JOB), JobState.SUCCEEDED);
+		long held = before.awaitState(before.enqueue(JOB), JobState.BLOCKED).id();
+		before.close();
+		long later = this.cluster.producer().enqueue(JOB);
+		TestNode node = this.cluster.worker(ORDERED);
+		assertThat(node.awaitState(later, JobState.SUCCEEDED).finishedAt()).isAfter(node.job(held).finishedAt());
+	}
+
+	@Test
+	void failureCanBeSkipped() {
+		TestNode node = this.cluster
+			.worker(ORDERED, "pgbroker.handlers.plain.max-attempts=1", "pgbroker.handlers.plain.skip-failed=true")
+			.script((job) -> assertThat(job.id()).isGreaterThan(1));
+		long failed = node.enqueue(JOB);
+		node.awaitState(node.enqueue(JOB), JobState.SUCCEEDED);
+		assertThat(node.job(failed).state()).isEqualTo(JobState.FAILED);
+	}
+
+	@Test
+	void lowerIdThatCommitsWhileAHigherOneRunsWaitsForItAndItsRetry() {
+		List<Long> runs = new CopyOnWriteArrayList<>();
+		TestNode node = this.cluster.worker(ORDERED).script((job) -> {
+			runs.add(job.id());
+			this.gate.pass();
+			assertThat(job.id() + job.attempt()).isNotEqualTo(3);
+		});
+		OpenTransaction<Long> lower = this.cluster.closeLater(new OpenTransaction<>(node, () -> node.enqueue(JOB)));
+		node.enqueue(JOB);
+		this.gate.awaitArrivals(1);
+		node.awaitState(lower.commit(), JobState.BLOCKED);
+		this.gate.open();
+		node.awaitState(1, JobState.SUCCEEDED);
+		assertThat(runs).containsExactly(2L, 2L, 1L);
+	}
+
+	@Test
+	void jobThatAnOpenTransactionHasLockedIsNotOvertakenAndHoldsUpNoOtherKey() {
+		TestNode producer = this.cluster.producer();
+		long first = producer.enqueue(JOB);
+		long second = producer.enqueue(JOB);
+		OpenTransaction<Boolean> cancel = this.cluster
+			.closeLater(new OpenTransaction<>(producer, () -> producer.jobs().cancel(first)));
+		TestNode node = this.cluster.worker(ORDERED, "pgbroker.queues.default.concurrency=1");
+		node.awaitState(node.enqueue(JOB.key("another")), JobState.SUCCEEDED);
+		await().during(Duration.ofMillis(300)).until(() -> node.job(second).state() == JobState.BLOCKED);
+		cancel.rollBack();
+		assertThat(node.awaitState(second, JobState.SUCCEEDED).finishedAt()).isAfter(node.job(first).finishedAt());
+	}
+
+}
