@@ -4,12 +4,12 @@
 # schema changes. With runOnChange instead, Liquibase would update its own table, which has no key, and
 # a publication of all tables forbids that.
 #
-# ExpectedSchemaTests writes the id, and this hash of the SQL that it stands for: 2e67a7227a12248615ffdc3452639f25
+# ExpectedSchemaTests writes the id, and this hash of the SQL that it stands for: 0250ea691941815929c42763fce43d40
 databaseChangeLog:
   - logicalFilePath: io/pgbroker/schema/changelog.yaml
   - property: { name: pgbrokerSchema, value: pgbroker }
   - changeSet:
-      id: version-2-revision-3
+      id: version-2-revision-4
       author: pgbroker
       changes:
         - customChange: { class: io.pgbroker.internal.schema.LiquibaseChange, schema: '${pgbrokerSchema}' }

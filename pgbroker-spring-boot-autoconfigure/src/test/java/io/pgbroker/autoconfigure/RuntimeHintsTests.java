@@ -75,7 +75,7 @@ class RuntimeHintsTests {
 
 	@ParameterizedTest
 	@CsvSource({ "JobError, message", "JobNode$Queue, types", "JobDetails$Progress, done", "OutboxAdmin$Status, lag",
-			"JobPayload, text", "store.RunError, stackTrace", "admin.QueueTotals, workers", "dashboard.Graph$Box, x" })
+			"JobPayload, text", "internal.job.RunError, stackTrace", "internal.admin.QueueTotals, workers", "internal.dashboard.Graph$Box, x" })
 	void theLibrarysOwnRecordsCanBeRead(String type, String accessor) throws ClassNotFoundException {
 		assertCallable("io.pgbroker." + type, accessor);
 	}

@@ -14,6 +14,7 @@ import io.pgbroker.InvalidJobException;
 import io.pgbroker.JobRequest;
 import io.pgbroker.Uniqueness;
 import io.pgbroker.internal.enqueue.NewJob.Links;
+import io.pgbroker.internal.job.Outcome;
 import io.pgbroker.internal.payload.Payloads;
 import io.pgbroker.internal.support.Names;
 import io.pgbroker.internal.tenancy.TenancySettings;
@@ -203,8 +204,8 @@ public final class JobEncoder {
 	}
 
 	private static @Nullable Duration delay(String type, Duration delay) {
-		if (delay.compareTo(NewJob.MAX_DELAY) > 0) {
-			throw refusal(type, "delay", "is " + delay.toDays() + " days; the limit is " + NewJob.MAX_DELAY.toDays());
+		if (delay.compareTo(Outcome.MAX_DELAY) > 0) {
+			throw refusal(type, "delay", "is " + delay.toDays() + " days; the limit is " + Outcome.MAX_DELAY.toDays());
 		}
 		return (delay.isNegative() || delay.isZero()) ? null : delay;
 	}

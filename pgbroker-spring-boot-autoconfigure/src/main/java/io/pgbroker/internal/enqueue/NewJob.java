@@ -22,11 +22,6 @@ public record NewJob(String type, byte[] payload, int priority, @Nullable Durati
 		String tenant) {
 
 	/**
-	 * The longest wait of any kind. It keeps every stored time within four-digit years.
-	 */
-	public static final Duration MAX_DELAY = Duration.ofDays(365_000);
-
-	/**
 	 * Return it with these headers too, unless it has them.
 	 */
 	public NewJob withHeaders(Map<String, String> more) {

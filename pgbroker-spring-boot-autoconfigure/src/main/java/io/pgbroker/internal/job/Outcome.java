@@ -2,7 +2,6 @@ package io.pgbroker.internal.job;
 
 import java.time.Duration;
 
-import io.pgbroker.internal.enqueue.NewJob;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,6 +15,11 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("ArrayRecordComponent")
 public record Outcome(Kind kind, @Nullable Duration delay, @Nullable RunError error, byte @Nullable [] result,
 		@Nullable String onFailure, Wait chosenBy) {
+
+	/**
+	 * The longest wait of any kind. It keeps every stored time within four-digit years.
+	 */
+	public static final Duration MAX_DELAY = Duration.ofDays(365_000);
 
 	public static final Outcome SUCCEEDED = succeeded(null);
 
@@ -44,7 +48,7 @@ public record Outcome(Kind kind, @Nullable Duration delay, @Nullable RunError er
 		if (delay.isNegative()) {
 			return Duration.ZERO;
 		}
-		return (delay.compareTo(NewJob.MAX_DELAY) > 0) ? NewJob.MAX_DELAY : delay;
+		return (delay.compareTo(MAX_DELAY) > 0) ? MAX_DELAY : delay;
 	}
 
 	public enum Kind {

@@ -76,7 +76,8 @@ final class SchemaCheck {
 		expected.forEach((what, definition) -> {
 			// A newer schema may have replaced an index with a better one.
 			if (!found.containsKey(what) && !(newer && isPlainIndex(definition))) {
-				differences.add(what + " is missing");
+				// A missing table comes first, since it explains the rest.
+				differences.add(what.startsWith("table ") ? 0 : differences.size(), what + " is missing");
 			}
 			else if (!newer && !definition.equals(found.get(what))) {
 				differences.add(what + " should be [" + definition + "] but is [" + found.get(what) + "]");
