@@ -23,7 +23,7 @@ export class Application {
   #runner;
 
   static async open(url, { handler, workers, pool }) {
-    if (handler === "WRITE") {
+    if (handler.startsWith("WRITE")) {
       throw new Error("Graphile Worker has no handler that writes");
     }
     const application = new Application();
@@ -81,7 +81,14 @@ export class Application {
   #nextPayload(padding = 0) {
     const number = this.#nextNumber++;
     const template = padding > 0 ? randomBytes((padding / 4) * 3).toString("base64") : "receipt";
-    return { number, customer: 1_000_000 + number, email: `customer${number}@example.com`, template };
+    return {
+      number,
+      customer: 1_000_000 + number,
+      email: `customer${number}@example.com`,
+      name: "Zoë Müller, 東京",
+      tags: ["new", "gift", "express"],
+      template,
+    };
   }
 }
 

@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Collectors;
 
 import org.slf4j.bridge.SLF4JBridgeHandler;
@@ -16,6 +17,10 @@ import org.springframework.boot.logging.LoggingSystem;
  * Runs the benchmarks and prints the report. {@code docs/performance.md} has the options.
  */
 public final class Benchmarks {
+
+	private static final int MAX_WARM_UPS = 5;
+
+	private static final double STEADY_RATIO = 1.1;
 
 	private final Options options;
 
@@ -38,7 +43,9 @@ public final class Benchmarks {
 		System.setProperty(LoggingSystem.SYSTEM_PROPERTY, LoggingSystem.NONE);
 		SLF4JBridgeHandler.removeHandlersForRootLogger();
 		SLF4JBridgeHandler.install();
-		if (options.workloads().contains(Workload.POOLED_DRAIN) && options.systems().contains(Contender.PGBROKER)) {
+		if (options.workloads()
+			.stream()
+			.anyMatch((workload) -> workload.needsPgBouncer() && !options.contenders(workload).isEmpty())) {
 			PgBouncer.requireInstalled();
 		}
 		try (Server server = new Server(); Hosts hosts = new Hosts(options)) {
@@ -60,7 +67,7 @@ public final class Benchmarks {
 			return;
 		}
 		for (Contender contender : turns) {
-			run(workload, contender, "warm-up", workload.warmUpSize());
+			warmUp(workload, contender);
 		}
 		for (int round = 1; round <= this.options.rounds(); round++) {
 			for (Contender contender : turns) {
@@ -68,6 +75,36 @@ public final class Benchmarks {
 			}
 			Collections.rotate(turns, -1);
 		}
+	}
+
+	/**
+	 * Repeat the warm-up until two in a row agree, so that no ratio rests on a cold
+	 * system.
+	 */
+	private void warmUp(Workload workload, Contender contender) throws Exception {
+		Map<Figure, Double> previous = run(workload, contender, "warm-up 1", workload.warmUpSize());
+		for (int count = 2; count <= MAX_WARM_UPS; count++) {
+			Map<Figure, Double> latest = run(workload, contender, "warm-up " + count, workload.warmUpSize());
+			if (agree(previous, latest)) {
+				return;
+			}
+			previous = latest;
+		}
+		System.out.printf("    %s was not steady after %d warm-ups%n", contender.title(), MAX_WARM_UPS);
+	}
+
+	/**
+	 * Compare the first figure and every rate. The others, such as a p99, never settle.
+	 */
+	private static boolean agree(Map<Figure, Double> previous, Map<Figure, Double> latest) {
+		Figure first = Collections.min(latest.keySet());
+		return latest.entrySet()
+			.stream()
+			.filter((entry) -> entry.getKey() == first || entry.getKey().isRate())
+			.allMatch((entry) -> {
+				double before = Objects.requireNonNull(previous.get(entry.getKey()));
+				return Math.max(before, entry.getValue()) <= STEADY_RATIO * Math.min(before, entry.getValue());
+			});
 	}
 
 	private Map<Figure, Double> run(Workload workload, Contender contender, String label, double size)
@@ -80,7 +117,7 @@ public final class Benchmarks {
 				.sorted(Map.Entry.comparingByKey())
 				.map((entry) -> entry.getKey().format(entry.getValue()))
 				.collect(Collectors.joining(", "));
-			System.out.printf("%-16s %-8s %-16s %s%n", Options.id(workload), label, contender.title(), summary);
+			System.out.printf("%-20s %-9s %-16s %s%n", Options.id(workload), label, contender.title(), summary);
 			return figures;
 		}
 	}

@@ -12,7 +12,9 @@ final class Detours {
 
 	private static final Duration ROUND_TRIP = Duration.ofMillis(2);
 
-	private static final int WRITES = 10_000;
+	private static final int POOLED_WRITES = 20_000;
+
+	private static final int DELAYED_WRITES = 10_000;
 
 	private Detours() {
 	}
@@ -22,7 +24,7 @@ final class Detours {
 	}
 
 	static Map<Figure, Double> pooledWrite(Trial trial) throws Exception {
-		return Map.of(Figure.POOLED_WRITE, pooled(trial, Drains.WRITER, WRITES));
+		return Map.of(Figure.WRITE_POOLED, pooled(trial, Drains.WRITER, POOLED_WRITES));
 	}
 
 	static Map<Figure, Double> delayedDrain(Trial trial) throws Exception {
@@ -30,7 +32,7 @@ final class Detours {
 	}
 
 	static Map<Figure, Double> delayedWrite(Trial trial) throws Exception {
-		return Map.of(Figure.DELAYED_WRITE, delayed(trial, Drains.WRITER, WRITES));
+		return Map.of(Figure.WRITE_DELAYED, delayed(trial, Drains.WRITER, DELAYED_WRITES));
 	}
 
 	private static double pooled(Trial trial, Setup setup, int count) throws Exception {

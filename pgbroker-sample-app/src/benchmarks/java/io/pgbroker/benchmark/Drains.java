@@ -10,7 +10,9 @@ import io.pgbroker.benchmark.host.Setup;
  */
 final class Drains {
 
-	static final int JOBS = 200_000;
+	static final int JOBS = 300_000;
+
+	private static final int WRITES = 40_000;
 
 	static final Setup WRITER = new Setup(Setup.Handler.WRITE, 16, 26);
 
@@ -42,12 +44,17 @@ final class Drains {
 		return Map.of(Figure.WRITE, writeRate(trial, WRITER));
 	}
 
+	static Map<Figure, Double> writingWithoutTransaction(Trial trial) throws Exception {
+		return Map.of(Figure.WRITE_NO_TRANSACTION,
+				writeRate(trial, new Setup(Setup.Handler.WRITE_NO_TRANSACTION, 16, 26)));
+	}
+
 	static Map<Figure, Double> writingEntities(Trial trial) throws Exception {
-		return Map.of(Figure.JPA, writeRate(trial, new Setup(Setup.Handler.WRITE_ENTITY, 16, 26)));
+		return Map.of(Figure.WRITE_JPA, writeRate(trial, new Setup(Setup.Handler.WRITE_ENTITY, 16, 26)));
 	}
 
 	private static double writeRate(Trial trial, Setup setup) throws Exception {
-		int jobs = trial.scaled(20_000);
+		int jobs = trial.scaled(WRITES);
 		double rate = trial.drain(fill(trial, setup, jobs), jobs);
 		trial.expectRows("business", jobs);
 		return rate;

@@ -13,6 +13,12 @@ final class Features {
 	private Features() {
 	}
 
+	static Map<Figure, Double> jobKeys(Trial trial) throws Exception {
+		double rate = rate(trial, Feature.JOB_KEYS, Drains.JOBS);
+		trial.expectRows("pgbroker.history where key is not null", trial.scaled(Drains.JOBS));
+		return Map.of(Figure.JOB_KEYS, rate);
+	}
+
 	static Map<Figure, Double> uniqueKeys(Trial trial) throws Exception {
 		return Map.of(Figure.UNIQUE_KEYS, rate(trial, Feature.UNIQUE_KEYS, 50_000));
 	}

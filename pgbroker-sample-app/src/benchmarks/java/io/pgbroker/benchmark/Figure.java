@@ -9,6 +9,8 @@ enum Figure {
 
 	DRAIN(Workload.DRAIN, "Drain no-op jobs", "%,.0f/s"),
 
+	JOB_KEYS(Workload.JOB_KEYS, "Drain jobs that each have a @JobKey", "%,.0f/s"),
+
 	SNAPSHOT_DRAIN(Workload.SNAPSHOT, "Drain with an old snapshot open", "%,.0f/s"),
 
 	SNAPSHOT_PICKUP(Workload.SNAPSHOT, "Pickup after that drain, p50", "%.2f ms"),
@@ -17,7 +19,17 @@ enum Figure {
 
 	TRANSACTION(Workload.TRANSACTION, "Business insert plus one enqueue", "%,.0f tx/s"),
 
-	WRITE(Workload.WRITE, "Handler writes a row", "%,.0f/s"),
+	SQL_ENQUEUE(Workload.SQL_ENQUEUE, "Business insert plus one enqueue, pgbroker's in SQL", "%,.0f tx/s"),
+
+	WRITE(Workload.WRITE, "@Transactional handler writes a row", "%,.0f/s"),
+
+	WRITE_NO_TRANSACTION(Workload.WRITE_NO_TRANSACTION, "Handler writes a row without a transaction", "%,.0f/s"),
+
+	WRITE_JPA(Workload.WRITE_JPA, "@Transactional handler writes a row through JPA", "%,.0f/s"),
+
+	WRITE_POOLED(Workload.WRITE_POOLED, "@Transactional handler writes a row behind PgBouncer", "%,.0f/s"),
+
+	WRITE_DELAYED(Workload.WRITE_DELAYED, "@Transactional handler writes a row with 2 ms of delay", "%,.0f/s"),
 
 	PICKUP_P50(Workload.PICKUP, "Pickup in one process, p50", "%.2f ms"),
 
@@ -97,19 +109,11 @@ enum Figure {
 
 	LONGEST_IDLE(Workload.FAST_AND_SLOW, "Longest that a node idled while one of the mix waited", "%,.0f ms"),
 
-	SQL_ENQUEUE(Workload.SQL_ENQUEUE, "Business insert plus one enqueue in SQL", "%,.0f tx/s"),
-
 	POOLED_DRAIN(Workload.POOLED_DRAIN, "Drain behind PgBouncer", "%,.0f/s"),
-
-	POOLED_WRITE(Workload.POOLED_WRITE, "Handler writes a row behind PgBouncer", "%,.0f/s"),
 
 	DELAYED_DRAIN(Workload.DELAYED_DRAIN, "Drain with 2 ms of delay", "%,.0f/s"),
 
-	DELAYED_WRITE(Workload.DELAYED_WRITE, "Handler writes a row with 2 ms of delay", "%,.0f/s"),
-
 	FOUR_NODES(Workload.FOUR_NODES, "Drain on four worker JVMs", "%,.0f/s"),
-
-	JPA(Workload.JPA, "Handler writes a row through JPA", "%,.0f/s"),
 
 	FIRST_MINUTE(Workload.SUSTAINED, "Produce and work, first minute", "%,.0f/s"),
 
@@ -139,6 +143,10 @@ enum Figure {
 
 	String title() {
 		return this.title;
+	}
+
+	boolean isRate() {
+		return this.pattern.endsWith("/s");
 	}
 
 	String format(double value) {

@@ -71,8 +71,8 @@ final class PgBouncer implements AutoCloseable {
 			.map((directory) -> Path.of(directory, "pgbouncer"))
 			.filter(Files::isExecutable)
 			.findFirst()
-			.orElseThrow(() -> new IllegalStateException("The row 'mixes' needs PgBouncer on the PATH or in /usr/sbin. "
-					+ "Install it, or name the other rows in bench.rows."));
+			.orElseThrow(() -> new IllegalStateException("The rows 'write-pooled' and 'mixes' need PgBouncer "
+					+ "on the PATH or in /usr/sbin. Install it, or name the other rows in bench.rows."));
 	}
 
 	private static int freePort() throws IOException {

@@ -54,11 +54,9 @@ record Report(Options options, Results results) {
 	}
 
 	private static String baseline(Target target) {
-		Figure base = target.baseFigure();
-		if (base == null) {
-			return "a fixed limit";
-		}
-		return (target.baseSystem() == Contender.PGBROKER) ? "its own: " + base.title() : target.baseSystem().title();
+		String baseline = (target.baseSystem() == Contender.PGBROKER) ? "its own: " + target.baseFigure().title()
+				: target.baseSystem().title();
+		return target.everyRound() ? baseline + ", in the worst round" : baseline;
 	}
 
 	private static String plain(double number) {

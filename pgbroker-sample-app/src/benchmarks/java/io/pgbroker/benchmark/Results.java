@@ -24,9 +24,12 @@ final class Results {
 	 * Return the ratio that a target bounds, if both of its sides were measured.
 	 */
 	Optional<Double> ratio(Target target) {
-		Figure baseFigure = target.baseFigure();
-		Optional<Double> baseline = (baseFigure != null) ? median(baseFigure, target.baseSystem()) : Optional.of(1.0);
-		return median(target.figure(), Contender.PGBROKER).flatMap((own) -> baseline.map((base) -> own / base));
+		Samples own = this.rounds.get(new Key(target.figure(), Contender.PGBROKER));
+		Samples base = this.rounds.get(new Key(target.baseFigure(), target.baseSystem()));
+		if (own == null || base == null) {
+			return Optional.empty();
+		}
+		return Optional.of(target.everyRound() ? target.worst(own.dividedBy(base)) : own.median() / base.median());
 	}
 
 	private record Key(Figure figure, Contender contender) {

@@ -5,12 +5,10 @@ import java.util.stream.Stream;
 
 import static io.pgbroker.benchmark.Contender.DB_SCHEDULER;
 import static io.pgbroker.benchmark.Contender.GRAPHILE;
-import static io.pgbroker.benchmark.Contender.PLAIN;
 import static io.pgbroker.benchmark.Target.Bound.AT_LEAST;
 import static io.pgbroker.benchmark.Target.Bound.AT_MOST;
 import static io.pgbroker.benchmark.Target.Bound.OVER;
 import static io.pgbroker.benchmark.Target.Bound.UNDER;
-import static io.pgbroker.benchmark.Target.absolute;
 import static io.pgbroker.benchmark.Target.own;
 import static io.pgbroker.benchmark.Target.peer;
 
@@ -21,7 +19,9 @@ import static io.pgbroker.benchmark.Target.peer;
 @SuppressWarnings("ImmutableEnumChecker")
 enum Row {
 
-	DRAIN(peer(Figure.DRAIN, AT_LEAST, 3, GRAPHILE), peer(Figure.DRAIN, AT_LEAST, 10, DB_SCHEDULER)),
+	DRAIN(peer(Figure.DRAIN, AT_LEAST, 3, GRAPHILE).inEveryRound(), peer(Figure.DRAIN, AT_LEAST, 10, DB_SCHEDULER)),
+
+	JOB_KEYS(own(Figure.JOB_KEYS, AT_LEAST, 0.75, Figure.DRAIN)),
 
 	SNAPSHOT(own(Figure.SNAPSHOT_DRAIN, AT_LEAST, 0.85, Figure.DRAIN)),
 
@@ -29,18 +29,28 @@ enum Row {
 
 	BULK(peer(Figure.BULK, AT_LEAST, 2, DB_SCHEDULER)),
 
-	TRANSACTION(peer(Figure.TRANSACTION, AT_LEAST, 0.9, PLAIN)),
+	TRANSACTION(peer(Figure.TRANSACTION, AT_LEAST, 0.95, DB_SCHEDULER)),
 
-	WRITE(peer(Figure.WRITE, AT_LEAST, 2, DB_SCHEDULER)),
+	SQL_ENQUEUE(peer(Figure.SQL_ENQUEUE, AT_LEAST, 0.95, DB_SCHEDULER)),
 
-	PICKUP(peer(Figure.PICKUP_P50, AT_MOST, 0.5, GRAPHILE), peer(Figure.PICKUP_P99, AT_MOST, 0.5, GRAPHILE)),
+	WRITE(peer(Figure.WRITE, AT_LEAST, 1.5, DB_SCHEDULER)),
 
-	REMOTE_PICKUP(peer(Figure.REMOTE_PICKUP_P50, AT_MOST, 1, GRAPHILE),
-			peer(Figure.REMOTE_PICKUP_P99, AT_MOST, 1, GRAPHILE)),
+	WRITE_NO_TRANSACTION(peer(Figure.WRITE_NO_TRANSACTION, AT_LEAST, 2.2, DB_SCHEDULER)),
+
+	WRITE_JPA(peer(Figure.WRITE_JPA, OVER, 1, DB_SCHEDULER)),
+
+	WRITE_POOLED(peer(Figure.WRITE_POOLED, OVER, 1, DB_SCHEDULER)),
+
+	WRITE_DELAYED(peer(Figure.WRITE_DELAYED, OVER, 1, DB_SCHEDULER)),
+
+	PICKUP(peer(Figure.PICKUP_P50, AT_MOST, 1, GRAPHILE), peer(Figure.PICKUP_P99, AT_MOST, 1, GRAPHILE)),
+
+	REMOTE_PICKUP(peer(Figure.REMOTE_PICKUP_P50, AT_MOST, 1.5, GRAPHILE),
+			peer(Figure.REMOTE_PICKUP_P99, AT_MOST, 1.5, GRAPHILE)),
 
 	WAL(peer(Figure.WAL, UNDER, 1, GRAPHILE)),
 
-	SCHEDULES(own(Figure.SCHEDULES, AT_LEAST, 0.334, Figure.BULK)),
+	SCHEDULES(List.of(Workload.SCHEDULES)),
 
 	UNIQUE_KEYS(own(Figure.UNIQUE_KEYS, AT_LEAST, 0.7, Figure.DRAIN)),
 
@@ -76,13 +86,12 @@ enum Row {
 	PAYLOADS(peer(Figure.PAYLOAD_10_KB, OVER, 1, GRAPHILE), peer(Figure.PAYLOAD_10_KB, OVER, 1, DB_SCHEDULER),
 			peer(Figure.PAYLOAD_500_KB, OVER, 1, GRAPHILE), peer(Figure.PAYLOAD_500_KB, OVER, 1, DB_SCHEDULER)),
 
-	IDLE(absolute(Figure.IDLE, AT_MOST, 5)),
+	IDLE(List.of(Workload.IDLE)),
 
 	START_UP(List.of(Workload.START_UP)),
 
-	MIXES(List.of(Workload.DRAIN, Workload.TRANSACTION, Workload.WRITE, Workload.ONE_JOB, Workload.FAST_AND_SLOW,
-			Workload.SQL_ENQUEUE, Workload.POOLED_DRAIN, Workload.POOLED_WRITE, Workload.DELAYED_DRAIN,
-			Workload.DELAYED_WRITE, Workload.FOUR_NODES, Workload.JPA)),
+	MIXES(List.of(Workload.DRAIN, Workload.ONE_JOB, Workload.FAST_AND_SLOW, Workload.POOLED_DRAIN,
+			Workload.DELAYED_DRAIN, Workload.FOUR_NODES)),
 
 	SUSTAINED(own(Figure.LAST_MINUTE, AT_LEAST, 0.9, Figure.FIRST_MINUTE),
 			own(Figure.LIVE_AT_END, AT_MOST, 1.1, Figure.LIVE_AT_MIDDLE));

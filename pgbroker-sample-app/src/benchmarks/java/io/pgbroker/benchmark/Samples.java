@@ -14,6 +14,17 @@ final class Samples {
 		this.values.add(value);
 	}
 
+	/**
+	 * Divide each value by the one that was added to the baseline in the same place.
+	 */
+	Samples dividedBy(Samples baseline) {
+		Samples ratios = new Samples();
+		for (int i = 0; i < this.values.size(); i++) {
+			ratios.add(this.values.get(i) / baseline.values.get(i));
+		}
+		return ratios;
+	}
+
 	double median() {
 		return percentile(50);
 	}

@@ -9,11 +9,13 @@ import io.pgbroker.benchmark.host.Setup;
 
 /**
  * The workload in which one application produces and works for ten minutes, while its
- * history is pruned.
+ * history is pruned. {@code bench.scale} scales each minute, and the retention with it.
  */
 final class Sustained {
 
 	private static final int MINUTES = 10;
+
+	private static final int MIN_RETENTION_MILLIS = 1_000;
 
 	/**
 	 * The producer keeps no further ahead, or the tables would only show which side is
@@ -29,8 +31,10 @@ final class Sustained {
 	}
 
 	static Map<Figure, Double> tenMinutes(Trial trial) throws Exception {
-		long minute = TimeUnit.MILLISECONDS.toNanos(trial.scaled(60_000));
-		HostProcess both = trial.open(new Setup(Setup.Handler.NO_OP, null, null, Feature.PRUNING));
+		int minuteMillis = trial.scaled(60_000);
+		long minute = TimeUnit.MILLISECONDS.toNanos(minuteMillis);
+		int retentionMillis = Math.max(MIN_RETENTION_MILLIS, minuteMillis);
+		HostProcess both = trial.open(new Setup(Setup.Handler.NO_OP, null, null, Feature.NONE, retentionMillis));
 		trial.database().settle();
 		both.start();
 		double[] rates = new double[MINUTES];

@@ -2,8 +2,6 @@ package io.pgbroker.benchmark;
 
 import java.util.stream.Stream;
 
-import org.jspecify.annotations.Nullable;
-
 /**
  * A bound on the ratio of one of pgbroker's figures to a baseline.
  *
@@ -11,25 +9,32 @@ import org.jspecify.annotations.Nullable;
  * @param bound which side of the limit meets the target
  * @param limit the limit of the ratio
  * @param baseSystem whose figure is the baseline
- * @param baseFigure which figure is the baseline, or {@code null} if the limit is on the
- * figure itself
+ * @param baseFigure which figure is the baseline
+ * @param everyRound whether the worst round is judged, instead of the medians
  */
-record Target(Figure figure, Bound bound, double limit, Contender baseSystem, @Nullable Figure baseFigure) {
+record Target(Figure figure, Bound bound, double limit, Contender baseSystem, Figure baseFigure, boolean everyRound) {
 
 	static Target peer(Figure figure, Bound bound, double limit, Contender peer) {
-		return new Target(figure, bound, limit, peer, figure);
+		return new Target(figure, bound, limit, peer, figure, false);
 	}
 
 	static Target own(Figure figure, Bound bound, double limit, Figure usual) {
-		return new Target(figure, bound, limit, Contender.PGBROKER, usual);
+		return new Target(figure, bound, limit, Contender.PGBROKER, usual, false);
 	}
 
-	static Target absolute(Figure figure, Bound bound, double limit) {
-		return new Target(figure, bound, limit, Contender.PGBROKER, null);
+	Target inEveryRound() {
+		return new Target(this.figure, this.bound, this.limit, this.baseSystem, this.baseFigure, true);
 	}
 
 	Stream<Figure> figures() {
-		return (this.baseFigure != null) ? Stream.of(this.figure, this.baseFigure) : Stream.of(this.figure);
+		return Stream.of(this.figure, this.baseFigure);
+	}
+
+	double worst(Samples ratios) {
+		return switch (this.bound) {
+			case AT_LEAST, OVER -> ratios.percentile(0);
+			case AT_MOST, UNDER -> ratios.percentile(100);
+		};
 	}
 
 	boolean isMetBy(double ratio) {

@@ -19,11 +19,23 @@ enum Workload {
 
 	DRAIN(Drains::plain, 1, PGBROKER, GRAPHILE, DB_SCHEDULER, JOBRUNR, QUARTZ),
 
+	JOB_KEYS(Features::jobKeys, 1, PGBROKER),
+
 	BULK(Enqueues::bulk, 1, PGBROKER, DB_SCHEDULER),
 
-	TRANSACTION(Enqueues::inTransactions, 3, PGBROKER, DB_SCHEDULER, PLAIN),
+	TRANSACTION(Enqueues::inTransactions, 1.5, PGBROKER, DB_SCHEDULER, PLAIN),
 
-	WRITE(Drains::writingRows, 2, PGBROKER, DB_SCHEDULER),
+	SQL_ENQUEUE(Enqueues::inSql, 1.5, PGBROKER, DB_SCHEDULER),
+
+	WRITE(Drains::writingRows, 1, PGBROKER, DB_SCHEDULER),
+
+	WRITE_NO_TRANSACTION(Drains::writingWithoutTransaction, 1, PGBROKER, DB_SCHEDULER),
+
+	WRITE_JPA(Drains::writingEntities, 1, PGBROKER, DB_SCHEDULER),
+
+	WRITE_POOLED(Detours::pooledWrite, 1, PGBROKER, DB_SCHEDULER),
+
+	WRITE_DELAYED(Detours::delayedWrite, 1, PGBROKER, DB_SCHEDULER),
 
 	PICKUP(Pickups::inOneProcess, 1, PGBROKER, GRAPHILE),
 
@@ -79,19 +91,11 @@ enum Workload {
 
 	FAST_AND_SLOW(FastAndSlow::inOneQueue),
 
-	SQL_ENQUEUE(Enqueues::inSql),
-
 	POOLED_DRAIN(Detours::pooledDrain),
-
-	POOLED_WRITE(Detours::pooledWrite),
 
 	DELAYED_DRAIN(Detours::delayedDrain),
 
-	DELAYED_WRITE(Detours::delayedWrite),
-
 	FOUR_NODES(Nodes::drainOnFour),
-
-	JPA(Drains::writingEntities),
 
 	SUSTAINED(Sustained::tenMinutes);
 
@@ -115,7 +119,7 @@ enum Workload {
 	}
 
 	/**
-	 * Return the warm-up's size, in rounds. It is larger where a round has few jobs,
+	 * Return each warm-up's size, in rounds. It is larger where a round has few jobs,
 	 * since a JVM takes some 50,000 transactions to reach its speed.
 	 */
 	double warmUpSize() {
@@ -124,6 +128,10 @@ enum Workload {
 
 	boolean runsOnce() {
 		return this.warmUpSize == 0;
+	}
+
+	boolean needsPgBouncer() {
+		return this == WRITE_POOLED || this == POOLED_DRAIN;
 	}
 
 	List<Contender> contenders() {

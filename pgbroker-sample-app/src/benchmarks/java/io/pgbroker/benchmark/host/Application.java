@@ -38,9 +38,12 @@ final class Application implements AutoCloseable {
 	Application(Class<? extends Adapter> adapter, String url, Setup setup) {
 		Map<String, Object> properties = new HashMap<>(
 				(adapter == PgBrokerAdapter.class) ? PgBrokerAdapter.properties(setup) : Peer.properties(setup));
+		properties.put(Setup.HANDLER, setup.handler().name());
 		properties.put("spring.config.name", "benchmark");
 		properties.put("spring.datasource.url", "jdbc:" + url);
-		this.context = new SpringApplicationBuilder(adapter, Work.class, Tally.class).web(WebApplicationType.NONE)
+		this.context = new SpringApplicationBuilder(adapter, Work.class, Tally.class, JdbcWriters.class,
+				JpaConfiguration.class)
+			.web(WebApplicationType.NONE)
 			.properties(properties)
 			.initializers((context) -> context.getBeanFactory().registerSingleton("setup", setup))
 			.initializers((context) -> NumberedHandlers.register((GenericApplicationContext) context, setup.feature()))

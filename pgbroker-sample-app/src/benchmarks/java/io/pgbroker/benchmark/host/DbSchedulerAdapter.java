@@ -12,8 +12,11 @@ import com.github.kagkarlsson.scheduler.task.TaskInstance;
 import com.github.kagkarlsson.scheduler.task.helper.Tasks;
 import tools.jackson.databind.json.JsonMapper;
 
+import org.springframework.aop.support.AopUtils;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
+import org.springframework.util.Assert;
 
 /**
  * db-scheduler, tuned for throughput. A single job goes through {@code scheduleBatch}
@@ -46,10 +49,15 @@ public class DbSchedulerAdapter extends Peer implements AutoCloseable {
 
 	private final Scheduler scheduler;
 
-	DbSchedulerAdapter(DataSource dataSource, JdbcTemplate jdbc, Setup setup, Work work) {
+	DbSchedulerAdapter(DataSource dataSource, JdbcTemplate jdbc, Setup setup, Work work,
+			ObjectProvider<Writer> writers) {
 		jdbc.execute(SCHEMA);
+		Writer handler = writers.getIfAvailable(() -> work::handle);
+		boolean transactional = setup.handler() == Setup.Handler.WRITE || setup.handler() == Setup.Handler.WRITE_ENTITY;
+		Assert.state(AopUtils.isAopProxy(handler) == transactional,
+				() -> "The handler for " + setup.handler() + " must have a proxy exactly if it is transactional");
 		this.task = Tasks.oneTime(Payload.TYPE, Payload.class)
-			.execute((instance, context) -> work.handle(instance.getData()));
+			.execute((instance, context) -> handler.handle(instance.getData()));
 		this.scheduler = Scheduler.create(new TransactionAwareDataSourceProxy(dataSource), this.task)
 			.threads(setup.peerWorkers())
 			.pollUsingLockAndFetch(4.0, 20.0)

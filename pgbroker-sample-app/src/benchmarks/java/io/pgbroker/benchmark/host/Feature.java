@@ -1,11 +1,11 @@
 package io.pgbroker.benchmark.host;
 
 /**
- * What pgbroker's jobs or handler use, in the workloads that no peer takes part in.
+ * What pgbroker's jobs or handler use. Peers ignore it.
  */
 public enum Feature {
 
-	NONE, UNIQUE_KEYS, GROUP, FAIL_ONCE, ORDERED_KEYS, CLUSTER_LIMIT, CHAIN, TENANTS, TYPES, BACKLOG, PRUNING,
+	NONE, JOB_KEYS, UNIQUE_KEYS, GROUP, FAIL_ONCE, ORDERED_KEYS, CLUSTER_LIMIT, CHAIN, TENANTS, TYPES, BACKLOG,
 	SLOW_JOBS, SQL_ENQUEUE;
 
 	/**

@@ -27,7 +27,7 @@ import org.springframework.transaction.annotation.Transactional;
  * starter would bring its transaction manager to every other workload.
  */
 @Configuration(proxyBeanMethods = false)
-@ConditionalOnProperty(name = PgBrokerAdapter.HANDLER, havingValue = "WRITE_ENTITY")
+@ConditionalOnProperty(name = Setup.HANDLER, havingValue = "WRITE_ENTITY")
 class JpaConfiguration {
 
 	@Bean
@@ -45,21 +45,22 @@ class JpaConfiguration {
 	}
 
 	@Bean
-	EntityHandler entityHandler(Work work, EntityManagerFactory factory) {
-		return new EntityHandler(work, SharedEntityManagerCreator.createSharedEntityManager(factory));
+	EntityWriter entityWriter(Work work, EntityManagerFactory factory) {
+		return new EntityWriter(work, SharedEntityManagerCreator.createSharedEntityManager(factory));
 	}
 
-	static class EntityHandler {
+	static class EntityWriter implements Writer {
 
 		private final Work work;
 
 		private final EntityManager entities;
 
-		EntityHandler(Work work, EntityManager entities) {
+		EntityWriter(Work work, EntityManager entities) {
 			this.work = work;
 			this.entities = entities;
 		}
 
+		@Override
 		@JobHandler
 		@Transactional
 		public void handle(Payload payload) {

@@ -29,10 +29,10 @@ import org.springframework.transaction.annotation.Transactional;
  */
 @Configuration(proxyBeanMethods = false)
 @EnableAutoConfiguration
-@Import({ SleepingHandlers.class, JpaConfiguration.class })
+@Import(SleepingHandlers.class)
 public class PgBrokerAdapter implements Adapter {
 
-	static final String HANDLER = "benchmark.handler";
+	private static final String FEATURE = "benchmark.feature";
 
 	private static final int PRIORITIES = 10;
 
@@ -62,7 +62,7 @@ public class PgBrokerAdapter implements Adapter {
 
 	static Map<String, Object> properties(Setup setup) {
 		Map<String, Object> properties = new HashMap<>();
-		properties.put(HANDLER, setup.handler().name());
+		properties.put(FEATURE, setup.feature().name());
 		properties.put("pgbroker.worker.enabled", setup.handler() != Setup.Handler.NONE);
 		properties.put("pgbroker.worker.auto-startup", false);
 		if (setup.workers() != null) {
@@ -71,11 +71,13 @@ public class PgBrokerAdapter implements Adapter {
 		if (setup.pool() != null) {
 			properties.put("spring.datasource.hikari.maximum-pool-size", setup.pool());
 		}
+		if (setup.retentionMillis() != null) {
+			properties.put("pgbroker.retention", setup.retentionMillis() + "ms");
+		}
 		String handler = "pgbroker.handlers." + Payload.TYPE;
 		switch (setup.feature()) {
 			case ORDERED_KEYS -> properties.put(handler + ".ordered", true);
 			case CLUSTER_LIMIT -> properties.put(handler + ".max-concurrency", 100);
-			case PRUNING -> properties.put("pgbroker.retention", "1m");
 			case BACKLOG -> properties.put("logging.level.io.pgbroker.internal.maintenance.Housekeeper", "error");
 			case TENANTS -> {
 				properties.put("pgbroker.tenancy.rls", true);
@@ -97,19 +99,19 @@ public class PgBrokerAdapter implements Adapter {
 	}
 
 	@Bean
-	@ConditionalOnProperty(name = HANDLER, havingValue = "NO_OP")
+	@ConditionalOnProperty(name = Setup.HANDLER, havingValue = "NO_OP")
 	static PlainHandler plainHandler(Work work, Setup setup) {
 		return new PlainHandler(work, setup.feature() == Feature.FAIL_ONCE);
 	}
 
 	@Bean
-	@ConditionalOnProperty(name = HANDLER, havingValue = "WRITE")
-	static AtomicHandler atomicHandler(Work work) {
-		return new AtomicHandler(work);
+	@ConditionalOnProperty(name = FEATURE, havingValue = "JOB_KEYS")
+	static KeyedHandler keyedHandler(Work work) {
+		return new KeyedHandler(work);
 	}
 
 	@Bean
-	@ConditionalOnProperty(name = HANDLER, havingValue = "WRITE_BATCH")
+	@ConditionalOnProperty(name = Setup.HANDLER, havingValue = "WRITE_BATCH")
 	static BatchHandler batchHandler(Work work) {
 		return new BatchHandler(work);
 	}
@@ -137,6 +139,7 @@ public class PgBrokerAdapter implements Adapter {
 	private JobRequest request(Payload payload) {
 		JobRequest request = JobRequest.of(payload);
 		return switch (this.feature) {
+			case JOB_KEYS -> JobRequest.of(KeyedPayload.of(payload));
 			case UNIQUE_KEYS -> request.uniqueKey(payload.email());
 			case ORDERED_KEYS -> request.key("customer" + payload.number() % 1_000);
 			case TENANTS -> request.tenant("tenant" + payload.number() % 1_000);
@@ -209,18 +212,17 @@ public class PgBrokerAdapter implements Adapter {
 
 	}
 
-	static class AtomicHandler {
+	static class KeyedHandler {
 
 		private final Work work;
 
-		AtomicHandler(Work work) {
+		KeyedHandler(Work work) {
 			this.work = work;
 		}
 
 		@JobHandler
-		@Transactional
-		public void handle(Payload payload) {
-			this.work.handle(payload);
+		public void handle(KeyedPayload payload) {
+			this.work.handle(payload.withoutKey());
 		}
 
 	}

@@ -9,12 +9,19 @@ import org.jspecify.annotations.Nullable;
  * @param workers the number of workers, or {@code null} for the system's own
  * @param pool the number of connections, or {@code null} for the system's own
  * @param feature what else pgbroker uses
+ * @param retentionMillis how long pgbroker keeps history, or {@code null} for its default
  */
-public record Setup(Handler handler, @Nullable Integer workers, @Nullable Integer pool, Feature feature) {
+public record Setup(Handler handler, @Nullable Integer workers, @Nullable Integer pool, Feature feature,
+		@Nullable Integer retentionMillis) {
 
 	public static final Setup WORKER = new Setup(Handler.NO_OP, null, null);
 
 	public static final Setup PRODUCER = new Setup(Handler.NONE, null, null);
+
+	/**
+	 * The property that holds the name of the {@link Handler}.
+	 */
+	static final String HANDLER = "benchmark.handler";
 
 	private static final int PEER_WORKERS = 24;
 
@@ -22,6 +29,10 @@ public record Setup(Handler handler, @Nullable Integer workers, @Nullable Intege
 
 	public Setup(Handler handler, @Nullable Integer workers, @Nullable Integer pool) {
 		this(handler, workers, pool, Feature.NONE);
+	}
+
+	public Setup(Handler handler, @Nullable Integer workers, @Nullable Integer pool, Feature feature) {
+		this(handler, workers, pool, feature, null);
 	}
 
 	int peerWorkers() {
@@ -45,9 +56,14 @@ public record Setup(Handler handler, @Nullable Integer workers, @Nullable Intege
 		NO_OP,
 
 		/**
-		 * It also inserts a row.
+		 * It also inserts a row, in a {@code @Transactional} method.
 		 */
 		WRITE,
+
+		/**
+		 * It inserts the row without a transaction.
+		 */
+		WRITE_NO_TRANSACTION,
 
 		/**
 		 * It is given a batch, and inserts its rows with one JDBC batch.

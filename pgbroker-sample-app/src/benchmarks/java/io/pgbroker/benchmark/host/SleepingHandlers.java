@@ -25,13 +25,13 @@ public class SleepingHandlers {
 	}
 
 	@Bean
-	@ConditionalOnProperty(name = PgBrokerAdapter.HANDLER, havingValue = "SLEEP")
+	@ConditionalOnProperty(name = Setup.HANDLER, havingValue = "SLEEP")
 	Steady steadyHandler(Work work) {
 		return new Steady(work);
 	}
 
 	@Bean
-	@ConditionalOnProperty(name = PgBrokerAdapter.HANDLER, havingValue = "FAST_AND_SLOW")
+	@ConditionalOnProperty(name = Setup.HANDLER, havingValue = "FAST_AND_SLOW")
 	Mixed mixedHandlers(Work work) {
 		return new Mixed(work);
 	}

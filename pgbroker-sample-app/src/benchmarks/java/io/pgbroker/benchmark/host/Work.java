@@ -16,21 +16,15 @@ final class Work {
 
 	private final Tally tally;
 
-	private final boolean writes;
-
 	private final AtomicInteger sleeping = new AtomicInteger();
 
-	Work(JdbcTemplate jdbc, Tally tally, Setup setup) {
+	Work(JdbcTemplate jdbc, Tally tally) {
 		this.jdbc = jdbc;
 		this.tally = tally;
-		this.writes = setup.handler() == Setup.Handler.WRITE;
 	}
 
 	void handle(Payload payload) {
 		this.tally.record(payload);
-		if (this.writes) {
-			insertRow(payload);
-		}
 	}
 
 	void sleep(Payload payload, int millis) throws InterruptedException {
