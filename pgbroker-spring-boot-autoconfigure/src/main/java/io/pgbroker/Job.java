@@ -4,26 +4,92 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A job as it was when it was looked up.
- *
- * @param id the job's id
- * @param type the type's name
- * @param state where the job is in its life
- * @param attempt how many attempts it has used, counting the one that is running
- * @param priority its priority; higher runs first
- * @param key what it is about, if that was given
- * @param headers its headers
- * @param payload its payload, as stored
- * @param enqueuedAt when it was enqueued
- * @param runAt when it is, or last was, due
- * @param finishedAt when it succeeded, failed or was cancelled
- * @param errors the errors of its latest 25 failed attempts, oldest first
- * @param tenant whose job it is, if anyone's
+ * <p>
+ * Immutable, and equal by its parts. A later release may add parts, so mock it in a test rather than implement it.
  */
-public record Job(long id, String type, JobState state, int attempt, int priority, @Nullable String key,
-		Map<String, String> headers, JobPayload payload, Instant enqueuedAt, Instant runAt,
-		@Nullable Instant finishedAt, List<JobError> errors, @Nullable String tenant) {
+public interface Job {
+
+	/**
+	 * {@return the job's id}
+	 */
+	@JsonProperty
+	long id();
+
+	/**
+	 * {@return the type's name}
+	 */
+	@JsonProperty
+	String type();
+
+	/**
+	 * {@return where the job is in its life}
+	 */
+	@JsonProperty
+	JobState state();
+
+	/**
+	 * {@return how many attempts it has used, counting the one that is running}
+	 */
+	@JsonProperty
+	int attempt();
+
+	/**
+	 * {@return its priority; higher runs first}
+	 */
+	@JsonProperty
+	int priority();
+
+	/**
+	 * {@return what it is about, if that was given}
+	 */
+	@JsonProperty
+	@Nullable String key();
+
+	/**
+	 * {@return its headers}
+	 */
+	@JsonProperty
+	Map<String, String> headers();
+
+	/**
+	 * {@return its payload, as stored}
+	 */
+	@JsonProperty
+	JobPayload payload();
+
+	/**
+	 * {@return when it was enqueued}
+	 */
+	@JsonProperty
+	Instant enqueuedAt();
+
+	/**
+	 * {@return when it is, or last was, due}
+	 */
+	@JsonProperty
+	Instant runAt();
+
+	/**
+	 * {@return when it succeeded, failed or was cancelled}
+	 */
+	@JsonProperty
+	@Nullable Instant finishedAt();
+
+	/**
+	 * {@return the errors of its latest 25 failed attempts, oldest first}
+	 */
+	@JsonProperty
+	List<JobError> errors();
+
+	/**
+	 * {@return whose job it is, if anyone's}
+	 */
+	@JsonProperty
+	@Nullable String tenant();
+
 }

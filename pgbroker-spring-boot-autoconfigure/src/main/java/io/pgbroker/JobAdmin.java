@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -190,13 +191,33 @@ public interface JobAdmin {
 
 	/**
 	 * Five seconds of the cluster's work.
-	 *
-	 * @param at when they ended
-	 * @param succeeded the jobs that succeeded
-	 * @param failed the attempts that failed
-	 * @param ready the jobs that were waiting for a worker
 	 */
-	record Sample(Instant at, long succeeded, long failed, long ready) {
+	interface Sample {
+
+		/**
+		 * {@return when the five seconds ended}
+		 */
+		@JsonProperty
+		Instant at();
+
+		/**
+		 * {@return the jobs that succeeded}
+		 */
+		@JsonProperty
+		long succeeded();
+
+		/**
+		 * {@return the attempts that failed}
+		 */
+		@JsonProperty
+		long failed();
+
+		/**
+		 * {@return the jobs that were waiting for a worker}
+		 */
+		@JsonProperty
+		long ready();
+
 	}
 
 }

@@ -2,34 +2,73 @@ package io.pgbroker;
 
 import java.util.List;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import org.jspecify.annotations.Nullable;
 
 /**
  * All that is known about one job.
- *
- * @param job the job
- * @param result what its handler returned, as stored
- * @param waitReason why it is not running, if it waits
- * @param progress what its handler has reported, while it runs
- * @param node the name of the node that runs it
- * @param dependencies some of those within three steps of it. Those of a finished child
- * are soon pruned
+ * <p>
+ * Immutable, and equal by its parts. A later release may add parts, so mock it in a test rather than implement it.
  */
-public record JobDetails(Job job, @Nullable JobPayload result, @Nullable WaitReason waitReason,
-		@Nullable Progress progress, @Nullable String node, List<Dependency> dependencies) {
+public interface JobDetails {
+
+	/**
+	 * {@return the job}
+	 */
+	@JsonProperty
+	Job job();
+
+	/**
+	 * {@return what its handler returned, as stored}
+	 */
+	@JsonProperty
+	@Nullable JobPayload result();
+
+	/**
+	 * {@return why it is not running, if it waits}
+	 */
+	@JsonProperty
+	@Nullable WaitReason waitReason();
+
+	/**
+	 * {@return what its handler has reported, while it runs}
+	 */
+	@JsonProperty
+	@Nullable Progress progress();
+
+	/**
+	 * {@return the name of the node that runs it}
+	 */
+	@JsonProperty
+	@Nullable String node();
+
+	/**
+	 * {@return some of the dependencies within three steps of it} Those of a finished child are soon pruned.
+	 */
+	@JsonProperty
+	List<Dependency> dependencies();
 
 	/**
 	 * Why a job is not running.
-	 *
-	 * @param kind the kind of reason
-	 * @param description a sentence that names the time, parent, limit or pause
 	 */
-	public record WaitReason(Kind kind, String description) {
+	interface WaitReason {
+
+		/**
+		 * {@return the kind of reason}
+		 */
+		@JsonProperty
+		Kind kind();
+
+		/**
+		 * {@return a sentence that names the time, parent, limit or pause}
+		 */
+		@JsonProperty
+		String description();
 
 		/**
 		 * The kinds of reason. Of several, the first is given.
 		 */
-		public enum Kind {
+		enum Kind {
 
 			PARENT, NOT_DUE, PAUSED, NO_HANDLER, LIMIT, WORKERS_BUSY
 
@@ -44,7 +83,7 @@ public record JobDetails(Job job, @Nullable JobPayload result, @Nullable WaitRea
 	 * @param total the units that there are
 	 * @param note what it is doing
 	 */
-	public record Progress(long done, long total, String note) {
+	record Progress(long done, long total, String note) {
 	}
 
 	/**
@@ -55,7 +94,7 @@ public record JobDetails(Job job, @Nullable JobPayload result, @Nullable WaitRea
 	 * @param depth how many steps the parent comes after the inspected job, which is
 	 * negative for its ancestors
 	 */
-	public record Dependency(JobSummary parent, JobSummary child, int depth) {
+	record Dependency(JobSummary parent, JobSummary child, int depth) {
 	}
 
 }

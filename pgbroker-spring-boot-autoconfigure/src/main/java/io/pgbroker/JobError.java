@@ -2,14 +2,43 @@ package io.pgbroker;
 
 import java.time.Instant;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
+
 /**
  * Why one attempt failed.
- *
- * @param attempt the attempt's number, from 1
- * @param at when the failure was recorded
- * @param type the exception's class name, or {@code NodeLost} if the node died
- * @param message its message, cut to 1,000 characters
- * @param stackTrace its stack trace with its causes, cut to 8,000 characters
+ * <p>
+ * Immutable, and equal by its parts. A later release may add parts, so mock it in a test rather than implement it.
  */
-public record JobError(int attempt, Instant at, String type, String message, String stackTrace) {
+public interface JobError {
+
+	/**
+	 * {@return the attempt's number, from 1}
+	 */
+	@JsonProperty
+	int attempt();
+
+	/**
+	 * {@return when the failure was recorded}
+	 */
+	@JsonProperty
+	Instant at();
+
+	/**
+	 * {@return the exception's class name, or {@code NodeLost} if the node died}
+	 */
+	@JsonProperty
+	String type();
+
+	/**
+	 * {@return the exception's message, cut to 1,000 characters}
+	 */
+	@JsonProperty
+	String message();
+
+	/**
+	 * {@return the exception's stack trace with its causes, cut to 8,000 characters}
+	 */
+	@JsonProperty
+	String stackTrace();
+
 }

@@ -4,25 +4,68 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
+
 /**
  * A worker node.
- *
- * @param name its process id and host
- * @param connectedAt when its session began
- * @param silence the time since its last heartbeat
- * @param queues its containers
+ * <p>
+ * Immutable, and equal by its parts. A later release may add parts, so mock it in a test rather than implement it.
  */
-public record JobNode(String name, Instant connectedAt, Duration silence, List<Queue> queues) {
+public interface JobNode {
+
+	/**
+	 * {@return its process id and host}
+	 */
+	@JsonProperty
+	String name();
+
+	/**
+	 * {@return when its session began}
+	 */
+	@JsonProperty
+	Instant connectedAt();
+
+	/**
+	 * {@return the time since its last heartbeat}
+	 */
+	@JsonProperty
+	Duration silence();
+
+	/**
+	 * {@return its containers}
+	 */
+	@JsonProperty
+	List<Queue> queues();
 
 	/**
 	 * One node's workers of one queue.
-	 *
-	 * @param name the queue's name
-	 * @param concurrency the number of workers
-	 * @param running whether they take jobs
-	 * @param types the job types that they handle
 	 */
-	public record Queue(String name, int concurrency, boolean running, List<String> types) {
+	interface Queue {
+
+		/**
+		 * {@return the queue's name}
+		 */
+		@JsonProperty
+		String name();
+
+		/**
+		 * {@return the number of workers}
+		 */
+		@JsonProperty
+		int concurrency();
+
+		/**
+		 * {@return whether they take jobs}
+		 */
+		@JsonProperty
+		boolean running();
+
+		/**
+		 * {@return the job types that they handle}
+		 */
+		@JsonProperty
+		List<String> types();
+
 	}
 
 }

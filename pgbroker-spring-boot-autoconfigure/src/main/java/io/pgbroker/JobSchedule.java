@@ -3,37 +3,116 @@ package io.pgbroker;
 import java.time.Duration;
 import java.time.Instant;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A schedule as it was when it was looked up.
- *
- * @param name its name
- * @param state whether it fires
- * @param problem what is wrong with it, if it is {@link State#INVALID}
- * @param declared whether it comes from an annotation or from configuration
- * @param type the type of its jobs
- * @param payload the payload of its jobs
- * @param cron its expression, unless it has a fixed rate
- * @param zone the zone of its expression
- * @param fixedRate its rate, unless it has an expression
- * @param misfire what it does about missed firings
- * @param overlap what it does while its last firing is unfinished
- * @param nextFiring when it fires next, if it is {@link State#ACTIVE}
- * @param lastFiring its latest firing, other than one that caught up
- * @param missed how many firings its misfire policy has left out
- * @param overlapped how many firings its overlap policy has left out
- * @param tenant whose schedule it is, if anyone's
+ * <p>
+ * Immutable, and equal by its parts. A later release may add parts, so mock it in a test rather than implement it.
  */
-public record JobSchedule(String name, State state, @Nullable String problem, boolean declared, String type,
-		JobPayload payload, @Nullable String cron, @Nullable String zone, @Nullable Duration fixedRate,
-		MisfirePolicy misfire, OverlapPolicy overlap, @Nullable Instant nextFiring, @Nullable Instant lastFiring,
-		long missed, long overlapped, @Nullable String tenant) {
+public interface JobSchedule {
+
+	/**
+	 * {@return its name}
+	 */
+	@JsonProperty
+	String name();
+
+	/**
+	 * {@return whether it fires}
+	 */
+	@JsonProperty
+	State state();
+
+	/**
+	 * {@return what is wrong with it, if it is {@link State#INVALID}}
+	 */
+	@JsonProperty
+	@Nullable String problem();
+
+	/**
+	 * {@return whether it comes from an annotation or from configuration}
+	 */
+	@JsonProperty
+	boolean declared();
+
+	/**
+	 * {@return the type of its jobs}
+	 */
+	@JsonProperty
+	String type();
+
+	/**
+	 * {@return the payload of its jobs}
+	 */
+	@JsonProperty
+	JobPayload payload();
+
+	/**
+	 * {@return its expression, unless it has a fixed rate}
+	 */
+	@JsonProperty
+	@Nullable String cron();
+
+	/**
+	 * {@return the zone of its expression}
+	 */
+	@JsonProperty
+	@Nullable String zone();
+
+	/**
+	 * {@return its rate, unless it has an expression}
+	 */
+	@JsonProperty
+	@Nullable Duration fixedRate();
+
+	/**
+	 * {@return what it does about missed firings}
+	 */
+	@JsonProperty
+	MisfirePolicy misfire();
+
+	/**
+	 * {@return what it does while its last firing is unfinished}
+	 */
+	@JsonProperty
+	OverlapPolicy overlap();
+
+	/**
+	 * {@return when it fires next, if it is {@link State#ACTIVE}}
+	 */
+	@JsonProperty
+	@Nullable Instant nextFiring();
+
+	/**
+	 * {@return its latest firing, other than one that caught up}
+	 */
+	@JsonProperty
+	@Nullable Instant lastFiring();
+
+	/**
+	 * {@return how many firings its misfire policy has left out}
+	 */
+	@JsonProperty
+	long missed();
+
+	/**
+	 * {@return how many firings its overlap policy has left out}
+	 */
+	@JsonProperty
+	long overlapped();
+
+	/**
+	 * {@return whose schedule it is, if anyone's}
+	 */
+	@JsonProperty
+	@Nullable String tenant();
 
 	/**
 	 * Whether a schedule fires.
 	 */
-	public enum State {
+	enum State {
 
 		/**
 		 * It fires.

@@ -2,24 +2,80 @@ package io.pgbroker;
 
 import java.time.Instant;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A {@link Job} without its payload, headers and stack traces.
- *
- * @param id the job's id
- * @param type the type's name
- * @param tenant whose job it is, if anyone's
- * @param state where it is in its life
- * @param attempt how many attempts it has used
- * @param key what it is about
- * @param enqueuedAt when it was enqueued
- * @param runAt when it is, or last was, due
- * @param finishedAt when it succeeded, failed or was cancelled
- * @param errorType the class of its latest error
- * @param errorMessage the message of that error
+ * <p>
+ * Immutable, and equal by its parts. A later release may add parts, so mock it in a test rather than implement it.
  */
-public record JobSummary(long id, String type, @Nullable String tenant, JobState state, int attempt,
-		@Nullable String key, Instant enqueuedAt, Instant runAt, @Nullable Instant finishedAt,
-		@Nullable String errorType, @Nullable String errorMessage) {
+public interface JobSummary {
+
+	/**
+	 * {@return the job's id}
+	 */
+	@JsonProperty
+	long id();
+
+	/**
+	 * {@return the type's name}
+	 */
+	@JsonProperty
+	String type();
+
+	/**
+	 * {@return whose job it is, if anyone's}
+	 */
+	@JsonProperty
+	@Nullable String tenant();
+
+	/**
+	 * {@return where the job is in its life}
+	 */
+	@JsonProperty
+	JobState state();
+
+	/**
+	 * {@return how many attempts it has used}
+	 */
+	@JsonProperty
+	int attempt();
+
+	/**
+	 * {@return what it is about}
+	 */
+	@JsonProperty
+	@Nullable String key();
+
+	/**
+	 * {@return when it was enqueued}
+	 */
+	@JsonProperty
+	Instant enqueuedAt();
+
+	/**
+	 * {@return when it is, or last was, due}
+	 */
+	@JsonProperty
+	Instant runAt();
+
+	/**
+	 * {@return when it succeeded, failed or was cancelled}
+	 */
+	@JsonProperty
+	@Nullable Instant finishedAt();
+
+	/**
+	 * {@return the class of its latest error}
+	 */
+	@JsonProperty
+	@Nullable String errorType();
+
+	/**
+	 * {@return the message of its latest error}
+	 */
+	@JsonProperty
+	@Nullable String errorMessage();
+
 }

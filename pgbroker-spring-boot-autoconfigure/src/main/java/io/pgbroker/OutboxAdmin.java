@@ -5,6 +5,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.UUID;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -54,40 +55,113 @@ public interface OutboxAdmin {
 
 	/**
 	 * The outbox at one moment.
-	 *
-	 * @param pending the messages that are not acknowledged yet. Past 1,000 it is an
-	 * estimate, or for a tenant stays there
-	 * @param lag the age of the oldest of them
-	 * @param parked the messages that Kafka refused, counted up to 1,000
-	 * @param relay the name of the node that relays
-	 * @param problem why a relay last gave up, if nothing has been published since
 	 */
-	record Status(long pending, Duration lag, long parked, @Nullable String relay, @Nullable String problem) {
+	interface Status {
+
+		/**
+		 * {@return the messages that are not acknowledged yet} Past 1,000 it is an estimate, or for a tenant stays there.
+		 */
+		@JsonProperty
+		long pending();
+
+		/**
+		 * {@return the age of the oldest pending message}
+		 */
+		@JsonProperty
+		Duration lag();
+
+		/**
+		 * {@return the messages that Kafka refused, counted up to 1,000}
+		 */
+		@JsonProperty
+		long parked();
+
+		/**
+		 * {@return the name of the node that relays}
+		 */
+		@JsonProperty
+		@Nullable String relay();
+
+		/**
+		 * {@return why a relay last gave up, if nothing has been published since}
+		 */
+		@JsonProperty
+		@Nullable String problem();
+
 	}
 
 	/**
 	 * A message that Kafka refused.
-	 *
-	 * @param id its id
-	 * @param topic its topic
-	 * @param key its key
-	 * @param tenant whose it is, if anyone's
-	 * @param parkedAt when it was refused
-	 * @param error why
 	 */
-	record ParkedMessage(UUID id, String topic, @Nullable String key, @Nullable String tenant, Instant parkedAt,
-			String error) {
+	interface ParkedMessage {
+
+		/**
+		 * {@return its id}
+		 */
+		@JsonProperty
+		UUID id();
+
+		/**
+		 * {@return its topic}
+		 */
+		@JsonProperty
+		String topic();
+
+		/**
+		 * {@return its key}
+		 */
+		@JsonProperty
+		@Nullable String key();
+
+		/**
+		 * {@return whose it is, if anyone's}
+		 */
+		@JsonProperty
+		@Nullable String tenant();
+
+		/**
+		 * {@return when it was refused}
+		 */
+		@JsonProperty
+		Instant parkedAt();
+
+		/**
+		 * {@return why it was refused}
+		 */
+		@JsonProperty
+		String error();
+
 	}
 
 	/**
 	 * A batch that has ended.
-	 *
-	 * @param endedAt when
-	 * @param size how many messages it had
-	 * @param acknowledged whether Kafka has them, or else they went back to pending
-	 * @param note what happened, if it was recovered or refused
 	 */
-	record Batch(Instant endedAt, int size, boolean acknowledged, @Nullable String note) {
+	interface Batch {
+
+		/**
+		 * {@return when it ended}
+		 */
+		@JsonProperty
+		Instant endedAt();
+
+		/**
+		 * {@return how many messages it had}
+		 */
+		@JsonProperty
+		int size();
+
+		/**
+		 * {@return whether Kafka has them, or else they went back to pending}
+		 */
+		@JsonProperty
+		boolean acknowledged();
+
+		/**
+		 * {@return what happened, if it was recovered or refused}
+		 */
+		@JsonProperty
+		@Nullable String note();
+
 	}
 
 }

@@ -5,12 +5,14 @@ import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
 
-import io.pgbroker.JobError;
-import io.pgbroker.JobNode;
 import io.pgbroker.JobPayload;
 import io.pgbroker.JobQuery;
+import io.pgbroker.internal.cluster.StoredQueue;
 import io.pgbroker.internal.job.RunError;
+import io.pgbroker.internal.job.StoredError;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.aot.hint.BindingReflectionHintsRegistrar;
@@ -24,6 +26,7 @@ import org.springframework.core.io.support.PathMatchingResourcePatternResolver;
 import org.springframework.core.type.ClassMetadata;
 import org.springframework.core.type.classreading.MetadataReaderFactory;
 import org.springframework.core.type.classreading.SimpleMetadataReaderFactory;
+import org.springframework.util.ClassUtils;
 
 /**
  * Tells an ahead-of-time build what pgbroker reads from the class path, and which of its
@@ -31,11 +34,13 @@ import org.springframework.core.type.classreading.SimpleMetadataReaderFactory;
  */
 final class LibraryHints implements RuntimeHintsRegistrar {
 
+	private static final String API_PACKAGE = "io.pgbroker";
+
 	/**
-	 * Their records and enums are what the dashboard and the endpoint show.
+	 * Their records and enums are what the dashboard and the endpoint show. So is any
+	 * record that implements a public interface.
 	 */
-	private static final List<String> SHOWN_PACKAGES = List.of("io/pgbroker", "io/pgbroker/internal/admin",
-			"io/pgbroker/internal/dashboard");
+	private static final List<String> SHOWN_PACKAGES = List.of(API_PACKAGE, "io.pgbroker.internal.admin", "io.pgbroker.internal.dashboard");
 
 	/**
 	 * Those that are not visible from here: the handler of SQL jobs, and Jackson mix-ins.
@@ -59,9 +64,9 @@ final class LibraryHints implements RuntimeHintsRegistrar {
 		}
 		ReflectionHints reflection = hints.reflection();
 		// The properties are for the failure analyzer, which reads their components.
-		new BindingReflectionHintsRegistrar().registerReflectionHints(reflection, RunError.class,
+		new BindingReflectionHintsRegistrar().registerReflectionHints(reflection, RunError.class, StoredError.class, StoredQueue.class,
 				PgBrokerProperties.class);
-		reflection.registerType(JobError[].class).registerType(JobNode.Queue[].class);
+		reflection.registerType(StoredError[].class).registerType(StoredQueue[].class);
 		reflection.registerType(JobPayload.class, MemberCategory.INVOKE_PUBLIC_METHODS);
 		reflection.registerType(JobQuery.class, MemberCategory.INVOKE_DECLARED_METHODS);
 		for (String name : shownTypes(classLoader)) {
@@ -78,17 +83,31 @@ final class LibraryHints implements RuntimeHintsRegistrar {
 	/**
 	 * Without loading them, since the dashboard's need Spring MVC.
 	 */
-	private static List<String> shownTypes(@Nullable ClassLoader classLoader) {
+	private static Set<String> shownTypes(@Nullable ClassLoader classLoader) {
+		Set<String> names = new TreeSet<>();
+		for (ClassMetadata type : recordsAndEnums(classLoader)) {
+			List<String> publicValues = Stream.of(type.getInterfaceNames())
+				.filter((name) -> ClassUtils.getPackageName(name).equals(API_PACKAGE))
+				.toList();
+			names.addAll(publicValues);
+			if (!publicValues.isEmpty() || SHOWN_PACKAGES.contains(ClassUtils.getPackageName(type.getClassName()))) {
+				names.add(type.getClassName());
+			}
+		}
+		return names;
+	}
+
+	private static List<ClassMetadata> recordsAndEnums(@Nullable ClassLoader classLoader) {
 		Set<String> kinds = Set.of(Record.class.getName(), Enum.class.getName());
 		PathMatchingResourcePatternResolver files = new PathMatchingResourcePatternResolver(classLoader);
 		MetadataReaderFactory readers = new SimpleMetadataReaderFactory(files);
-		List<String> names = new ArrayList<>();
+		List<ClassMetadata> types = new ArrayList<>();
 		try {
-			for (String folder : SHOWN_PACKAGES) {
+			for (String folder : List.of("io/pgbroker", "io/pgbroker/internal/*")) {
 				for (Resource file : files.getResources("classpath*:" + folder + "/*.class")) {
 					ClassMetadata type = readers.getMetadataReader(file).getClassMetadata();
 					if (type.hasSuperClass() && kinds.contains(type.getSuperClassName())) {
-						names.add(type.getClassName());
+						types.add(type);
 					}
 				}
 			}
@@ -96,7 +115,7 @@ final class LibraryHints implements RuntimeHintsRegistrar {
 		catch (IOException ex) {
 			throw new UncheckedIOException(ex);
 		}
-		return names;
+		return types;
 	}
 
 }

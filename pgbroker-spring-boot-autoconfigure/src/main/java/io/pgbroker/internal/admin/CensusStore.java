@@ -43,12 +43,12 @@ public final class CensusStore {
 		Map<String, List<Row>> byType = counted.rows()
 			.stream()
 			.collect(Collectors.groupingBy(Row::type, LinkedHashMap::new, Collectors.toList()));
-		return new JobCounts(counted.age().orElse(null), byType.values().stream().map(CensusStore::ofType).toList(),
+		return new JobCountsRecord(counted.age().orElse(null), byType.values().stream().map(CensusStore::ofType).toList(),
 				failures(counted.rows()));
 	}
 
 	private static OfType ofType(List<Row> rows) {
-		return new OfType(rows.get(0).type(), rows.stream()
+		return new JobCountsRecord.OfTypeRecord(rows.get(0).type(), rows.stream()
 			.collect(Collectors.toUnmodifiableMap((row) -> JobState.valueOf(row.state()), Row::jobs, Long::sum)),
 				rows.stream()
 					.filter((row) -> row.state().equals("READY"))
@@ -69,7 +69,7 @@ public final class CensusStore {
 				.forEach((job) -> messages.put(job.id(), Objects.requireNonNullElse(job.errorMessage(), "")));
 		}
 		return failed.stream()
-			.map((row) -> new Failures(row.type(), row.cause(), row.jobs(), messages.get(row.newestId())))
+			.<Failures>map((row) -> new JobCountsRecord.FailuresRecord(row.type(), row.cause(), row.jobs(), messages.get(row.newestId())))
 			.toList();
 	}
 
@@ -84,7 +84,7 @@ public final class CensusStore {
 				        SELECT succeeded, failed, ready FROM pgbroker.total_activity WHERE at = step AND ?
 				        LIMIT 1) sample ON true
 				ORDER BY step""",
-				(row, index) -> new Sample(Columns.instant(row, 1), row.getLong(2), row.getLong(3), row.getLong(4)),
+				(row, index) -> new SampleRecord(Columns.instant(row, 1), row.getLong(2), row.getLong(3), row.getLong(4)),
 				scope, scope == null);
 	}
 

@@ -83,7 +83,7 @@ public final class DefaultJobAdmin implements JobAdmin {
 		// are not a tenant's.
 		InspectionStore store = new InspectionStore(this.database);
 		return new JobStore(scoped).find(id)
-			.map((job) -> new JobDetails(job, new JobStore(scoped).result(id).map(JobPayload::new).orElse(null),
+			.map((job) -> new JobDetailsRecord(job, new JobStore(scoped).result(id).map(JobPayload::new).orElse(null),
 					store.waitReason(id).orElse(null), store.progress(id).orElse(null),
 					(job.state() == JobState.RUNNING && scoped.scope() == null) ? store.node(id).orElse(null) : null,
 					dependencies(store.relatives(id), scoped)));

@@ -64,7 +64,7 @@ final class SearchStore {
 				SELECT id, type, tenant, state, attempt, key, enqueued_at, run_at, finished_at,
 				       errors -> -1 ->> 'type', errors -> -1 ->> 'message'
 				FROM unnest(?::bigint[]) wanted, pgbroker.find(wanted, ?) ORDER BY id DESC""",
-				(row, index) -> new JobSummary(row.getLong(1), row.getString(2), Columns.tenant(row, 3),
+				(row, index) -> new JobSummaryRecord(row.getLong(1), row.getString(2), Columns.tenant(row, 3),
 						JobState.valueOf(row.getString(4)), row.getInt(5), row.getString(6), Columns.instant(row, 7),
 						Columns.instant(row, 8), Columns.optionalInstant(row, 9), row.getString(10), row.getString(11)),
 				ids.toArray(Long[]::new), this.sql.scope());

@@ -13,9 +13,9 @@ import java.util.stream.Collectors;
 import io.pgbroker.InvalidSetupException;
 import io.pgbroker.JobListenerContainer;
 import io.pgbroker.JobListenerContainerRegistry;
-import io.pgbroker.JobNode;
 import io.pgbroker.internal.cluster.Node;
 import io.pgbroker.internal.cluster.Phase;
+import io.pgbroker.internal.cluster.StoredQueue;
 import io.pgbroker.internal.execution.QueueSettings;
 import io.pgbroker.internal.execution.WorkerPool;
 import io.pgbroker.internal.execution.Workers;
@@ -70,7 +70,7 @@ public final class ContainerRegistry
 		this.containers.forEach(this.claimer::serve);
 		this.node.handles(this.containers.stream().flatMap(QueueContainer::handledTypes).toList(),
 				() -> this.containers.stream()
-					.map((container) -> new JobNode.Queue(container.getQueue(), container.getConcurrency(),
+					.map((container) -> new StoredQueue(container.getQueue(), container.getConcurrency(),
 							container.isRunning(), List.copyOf(container.getTypes())))
 					.toList());
 		this.node.addListener(new ExclusiveQueues(exclusive(), this.claimer));

@@ -10,7 +10,6 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
 
 import io.pgbroker.InvalidSetupException;
-import io.pgbroker.JobNode;
 import io.pgbroker.internal.jdbc.Database;
 import io.pgbroker.internal.jdbc.DedicatedConnections;
 import io.pgbroker.internal.schema.SchemaVersion;
@@ -52,7 +51,7 @@ public final class Node extends Loop {
 
 	private volatile Collection<Long> declarations = List.of();
 
-	private volatile Supplier<List<JobNode.Queue>> queues = List::of;
+	private volatile Supplier<List<StoredQueue>> queues = List::of;
 
 	private volatile @Nullable NodeSession session;
 
@@ -81,7 +80,7 @@ public final class Node extends Loop {
 	/**
 	 * Say, before starting, which job types this node handles, and in which queues.
 	 */
-	public void handles(List<HandledType> types, Supplier<List<JobNode.Queue>> queues) {
+	public void handles(List<HandledType> types, Supplier<List<StoredQueue>> queues) {
 		this.types = List.copyOf(types);
 		this.queues = queues;
 	}

@@ -6,7 +6,6 @@ import java.util.List;
 import java.util.UUID;
 import java.util.stream.Collectors;
 
-import io.pgbroker.JobNode;
 import io.pgbroker.internal.jdbc.Columns;
 import io.pgbroker.internal.jdbc.Sql;
 
@@ -32,7 +31,7 @@ public final class NodeStore {
 	 * Send a heartbeat, and return whether a rescue may have anything to do.
 	 */
 	boolean renew(boolean newSession, String name, Duration lease, List<HandledType> types,
-			Collection<Long> declarations, List<JobNode.Queue> queues, int schemaVersion) {
+			Collection<Long> declarations, List<StoredQueue> queues, int schemaVersion) {
 		return this.sql.queryOne(
 				"SELECT pgbroker.renew(?, ?, ?, ?::interval, ?::text[], ?, ?, ?::jsonb, ?::jsonb, ?::jsonb, ?)",
 				(row, index) -> row.getBoolean(1), this.node, newSession, name, lease.toString(),

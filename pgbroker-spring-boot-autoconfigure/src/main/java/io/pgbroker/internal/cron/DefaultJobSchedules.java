@@ -122,7 +122,7 @@ public final class DefaultJobSchedules implements JobSchedules {
 			state = State.INVALID;
 			problem = ex.getMessage();
 		}
-		return new JobSchedule(row.name(), state, problem, row.declared(), row.type(), row.payload(), timing.cron(),
+		return new JobScheduleRecord(row.name(), state, problem, row.declared(), row.type(), row.payload(), timing.cron(),
 				timing.zone(), timing.fixedRate(), row.misfire(), row.overlap(), (state == State.ACTIVE) ? next : null,
 				row.lastAt(), row.missed(), row.overlapped(), row.tenant());
 	}

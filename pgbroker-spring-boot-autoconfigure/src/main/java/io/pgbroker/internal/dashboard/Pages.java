@@ -23,7 +23,6 @@ import java.util.stream.Stream;
 import io.pgbroker.Job;
 import io.pgbroker.JobAdmin;
 import io.pgbroker.JobCounts;
-import io.pgbroker.JobCounts.OfType;
 import io.pgbroker.JobDetails;
 import io.pgbroker.JobError;
 import io.pgbroker.JobGroup;
@@ -73,10 +72,11 @@ public final class Pages {
 		Set<String> paused = this.admin.pausedTypes();
 		List<QueueTotals> queues = QueueTotals.of(this.admin.nodes(), this.admin.pausedQueues());
 		Set<String> handled = queues.stream().flatMap((queue) -> queue.types().stream()).collect(Collectors.toSet());
-		Map<String, OfType> types = new TreeMap<>();
+		Map<String, TypeRow> types = new TreeMap<>();
 		Stream.concat(handled.stream(), paused.stream())
-			.forEach((type) -> types.put(type, new OfType(type, Map.of(), Duration.ZERO)));
-		counts.types().forEach((type) -> types.put(type.type(), type));
+			.forEach((type) -> types.put(type, new TypeRow(type, paused.contains(type), !handled.contains(type), tallies((state) -> 0), null)));
+		counts.types().forEach((type) -> types.put(type.type(), new TypeRow(type.type(), paused.contains(type.type()), !handled.contains(type.type()),
+						tallies(type::jobs), (type.jobs(JobState.READY) > 0) ? type.oldestReady() : null)));
 		return View.of("Overview", "overview", "Overview")
 			.with("totals", tallies(counts::total))
 			.with("uncounted", counts.age() == null)
@@ -91,11 +91,7 @@ public final class Pages {
 			.with("failures", counts.failures())
 			.with("queues", queues)
 			.with("pausedTenants", List.copyOf(new TreeSet<>(this.admin.pausedTenants())))
-			.with("jobTypes", types.values()
-				.stream()
-				.map((type) -> new TypeRow(type.type(), paused.contains(type.type()), !handled.contains(type.type()),
-						tallies(type::jobs), (type.jobs(JobState.READY) > 0) ? type.oldestReady() : null))
-				.toList());
+			.with("jobTypes", List.copyOf(types.values()));
 	}
 
 	private static List<Tally> tallies(ToLongFunction<JobState> jobs) {

@@ -3,11 +3,9 @@ package io.pgbroker.internal.job;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
-import java.util.List;
 import java.util.Optional;
 
 import io.pgbroker.Job;
-import io.pgbroker.JobError;
 import io.pgbroker.JobPayload;
 import io.pgbroker.JobState;
 import io.pgbroker.internal.jdbc.Columns;
@@ -34,11 +32,10 @@ public final class JobStore {
 	}
 
 	private static Job job(ResultSet row) throws SQLException {
-		String errors = row.getString(12);
-		return new Job(row.getLong(1), row.getString(2), JobState.valueOf(row.getString(3)), row.getInt(4),
+		return new JobRecord(row.getLong(1), row.getString(2), JobState.valueOf(row.getString(3)), row.getInt(4),
 				row.getInt(5), row.getString(6), Columns.headers(row.getString(7)), new JobPayload(row.getBytes(8)),
 				Columns.instant(row, 9), Columns.instant(row, 10), Columns.optionalInstant(row, 11),
-				(errors != null) ? List.of(Columns.JSON.readValue(errors, JobError[].class)) : List.of(),
+				StoredError.read(row.getString(12)),
 				Columns.tenant(row, 13));
 	}
 

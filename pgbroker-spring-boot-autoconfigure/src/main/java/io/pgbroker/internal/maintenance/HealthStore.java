@@ -3,8 +3,10 @@ package io.pgbroker.internal.maintenance;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 import io.pgbroker.JobNode;
+import io.pgbroker.internal.cluster.StoredQueue;
 import io.pgbroker.internal.jdbc.Columns;
 import io.pgbroker.internal.jdbc.Sql;
 
@@ -30,8 +32,14 @@ public final class HealthStore {
 	public List<JobNode> nodes() {
 		return this.sql.query(
 				"SELECT name, connected_at, date_part('epoch', pgbroker.now() - renewed_at), queues FROM pgbroker.node ORDER BY name, id",
-				(row, index) -> new JobNode(row.getString(1), Columns.instant(row, 2), Columns.seconds(row, 3),
-						List.of(Columns.JSON.readValue(row.getString(4), JobNode.Queue[].class))));
+				(row, index) -> new JobNodeRecord(row.getString(1), Columns.instant(row, 2), Columns.seconds(row, 3),
+						queues(row.getString(4))));
+	}
+
+	private static List<JobNode.Queue> queues(String json) {
+		return Stream.of(Columns.JSON.readValue(json, StoredQueue[].class))
+			.<JobNode.Queue>map((queue) -> new JobNodeRecord.QueueRecord(queue.name(), queue.concurrency(), queue.running(), queue.types()))
+			.toList();
 	}
 
 	/**

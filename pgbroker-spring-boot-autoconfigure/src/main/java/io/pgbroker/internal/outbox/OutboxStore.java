@@ -39,7 +39,7 @@ public final class OutboxStore {
 						       (SELECT count(*) FROM (SELECT FROM pgbroker.outbox_parked
 						                              WHERE error IS NOT NULL AND tenant = coalesce(?, tenant) LIMIT 1000) parked)
 						FROM pgbroker.outbox_backlog(?), pgbroker.outbox_relay""",
-				(row, index) -> new Status(row.getLong(1), Columns.seconds(row, 2), row.getLong(5), row.getString(3),
+				(row, index) -> new StatusRecord(row.getLong(1), Columns.seconds(row, 2), row.getLong(5), row.getString(3),
 						(scope == null) ? row.getString(4) : null),
 				scope, scope);
 	}
@@ -49,7 +49,7 @@ public final class OutboxStore {
 				SELECT message_id, topic, key, tenant, parked_at, error FROM pgbroker.outbox_parked
 				WHERE error IS NOT NULL AND tenant = coalesce(?, tenant) ORDER BY id LIMIT 1000""", (row, index) -> {
 			byte[] key = row.getBytes(3);
-			return new ParkedMessage(row.getObject(1, UUID.class), row.getString(2),
+			return new ParkedMessageRecord(row.getObject(1, UUID.class), row.getString(2),
 					(key != null) ? new String(key, StandardCharsets.UTF_8) : null, Columns.tenant(row, 4),
 					Columns.instant(row, 5), row.getString(6));
 		}, scope);
@@ -58,7 +58,7 @@ public final class OutboxStore {
 	public List<Batch> batches() {
 		return this.sql.query(
 				"SELECT ended_at, size, acknowledged, note FROM pgbroker.outbox_batch ORDER BY ended_at DESC LIMIT 50",
-				(row, index) -> new Batch(Columns.instant(row, 1), row.getInt(2), row.getBoolean(3), row.getString(4)));
+				(row, index) -> new BatchRecord(Columns.instant(row, 1), row.getInt(2), row.getBoolean(3), row.getString(4)));
 	}
 
 	/**

@@ -1,0 +1,11 @@
+package io.pgbroker.internal.job;
+
+import java.time.Instant;
+
+import io.pgbroker.JobError;
+
+/**
+ * The {@link JobError} that callers get.
+ */
+record JobErrorRecord(int attempt, Instant at, String type, String message, String stackTrace) implements JobError {
+}

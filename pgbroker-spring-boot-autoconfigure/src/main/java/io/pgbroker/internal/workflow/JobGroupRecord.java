@@ -1,0 +1,12 @@
+package io.pgbroker.internal.workflow;
+
+import java.time.Instant;
+
+import io.pgbroker.JobGroup;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The {@link JobGroup} that callers get.
+ */
+record JobGroupRecord(long id, String name, boolean sealed, @Nullable Instant completedAt, long unfinished, long succeeded, long failed, long cancelled, @Nullable String tenant) implements JobGroup {
+}
