@@ -8,6 +8,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
@@ -18,6 +19,9 @@ import org.springframework.util.Assert;
 /**
  * A job to enqueue, with its options. Immutable: each option returns a new request. Sizes
  * and names are checked when it is enqueued.
+ * <p>
+ * Two requests are equal if their payloads and all their options are. {@link #toString()}
+ * leaves out the payload's content and the values of headers and settings.
  */
 public final class JobRequest {
 
@@ -291,6 +295,38 @@ public final class JobRequest {
 
 	public @Nullable String getTenant() {
 		return this.tenant;
+	}
+
+	@Override
+	public boolean equals(@Nullable Object other) {
+		return other instanceof JobRequest request && Arrays.deepEquals(parts(), request.parts());
+	}
+
+	@Override
+	public int hashCode() {
+		return Arrays.deepHashCode(parts());
+	}
+
+	private @Nullable Object[] parts() {
+		return new @Nullable Object[] { this.type, this.payload, this.delay, this.runAt, this.priority, this.key,
+				this.headers, this.uniqueness, this.dependsOn, this.afterEndOf, this.group, this.tenant };
+	}
+
+	@Override
+	public String toString() {
+		return new PartsText("JobRequest").add("type", this.type)
+			.add("payloadClass", this.payload.getClass().getTypeName())
+			.addUnless("delay", this.delay, Duration.ZERO)
+			.add("runAt", this.runAt)
+			.addUnless("priority", this.priority, 0)
+			.add("key", this.key)
+			.addUnless("headerNames", this.headers.keySet(), Set.of())
+			.add("uniqueness", this.uniqueness)
+			.addUnless("dependsOn", this.dependsOn, List.of())
+			.addUnless("afterEndOf", this.afterEndOf, List.of())
+			.add("group", this.group)
+			.add("tenant", this.tenant)
+			.toString();
 	}
 
 }

@@ -2,6 +2,7 @@ package io.pgbroker;
 
 import java.time.Duration;
 import java.time.ZoneId;
+import java.util.Arrays;
 import java.util.function.Consumer;
 
 import org.jspecify.annotations.Nullable;
@@ -11,6 +12,9 @@ import org.springframework.util.Assert;
 /**
  * A schedule to store through {@link JobSchedules}. Immutable: each option returns a new
  * request. It is checked when it is stored.
+ * <p>
+ * Two requests are equal if their jobs and all their options are. {@link #toString()}
+ * leaves out what that of a {@link JobRequest} does.
  */
 public final class ScheduleRequest {
 
@@ -170,6 +174,35 @@ public final class ScheduleRequest {
 
 	public Duration getJitter() {
 		return this.jitter;
+	}
+
+	@Override
+	public boolean equals(@Nullable Object other) {
+		return other instanceof ScheduleRequest request && Arrays.equals(parts(), request.parts());
+	}
+
+	@Override
+	public int hashCode() {
+		return Arrays.hashCode(parts());
+	}
+
+	private @Nullable Object[] parts() {
+		return new @Nullable Object[] { this.name, this.job, this.cron, this.fixedRate, this.zone, this.misfire,
+				this.catchUpLimit, this.overlap, this.jitter };
+	}
+
+	@Override
+	public String toString() {
+		return new PartsText("ScheduleRequest").add("name", this.name)
+			.add("cron", this.cron)
+			.add("fixedRate", this.fixedRate)
+			.add("zone", this.zone)
+			.addUnless("misfire", this.misfire, MisfirePolicy.FIRE_ONCE)
+			.addUnless("catchUpLimit", this.catchUpLimit, DEFAULT_CATCH_UP_LIMIT)
+			.addUnless("overlap", this.overlap, OverlapPolicy.SKIP)
+			.addUnless("jitter", this.jitter, Duration.ZERO)
+			.add("job", this.job)
+			.toString();
 	}
 
 }
