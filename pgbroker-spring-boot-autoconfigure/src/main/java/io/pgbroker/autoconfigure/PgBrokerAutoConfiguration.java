@@ -2,13 +2,17 @@ package io.pgbroker.autoconfigure;
 
 import io.pgbroker.JobAdmin;
 import io.pgbroker.JobGroups;
+import io.pgbroker.JobListenerContainerRegistry;
 import io.pgbroker.JobSchedules;
 import io.pgbroker.JobTemplate;
+import io.pgbroker.JobTenants;
 import io.pgbroker.OutboxAdmin;
 import io.pgbroker.PayloadCodec;
 import io.pgbroker.TenantResolver;
 import io.pgbroker.internal.admin.Commands;
 import io.pgbroker.internal.admin.DefaultJobAdmin;
+import io.pgbroker.internal.claim.ContainerRegistry;
+import io.pgbroker.internal.claim.DefaultJobListenerContainerRegistry;
 import io.pgbroker.internal.cluster.Activity;
 import io.pgbroker.internal.cluster.Meters;
 import io.pgbroker.internal.cluster.WakeUps;
@@ -18,6 +22,7 @@ import io.pgbroker.internal.enqueue.Traces;
 import io.pgbroker.internal.jdbc.Database;
 import io.pgbroker.internal.payload.JacksonPayloadCodec;
 import io.pgbroker.internal.payload.Payloads;
+import io.pgbroker.internal.tenancy.DefaultJobTenants;
 import io.pgbroker.internal.tenancy.TenancySettings;
 import io.pgbroker.internal.tenancy.Tenants;
 import io.pgbroker.internal.transaction.CallerConnections;
@@ -41,9 +46,8 @@ import org.springframework.context.annotation.Lazy;
  */
 @AutoConfiguration(after = { DataSourceAutoConfiguration.class, JacksonAutoConfiguration.class })
 @EnableConfigurationProperties(PgBrokerProperties.class)
-@Import({ SchemaConfiguration.class, WorkerConfiguration.class, ProducerOnlyConfiguration.class,
-		CronConfiguration.class, OutboxConfiguration.class, ObservabilityConfiguration.class,
-		DashboardConfiguration.class })
+@Import({ SchemaConfiguration.class, WorkerConfiguration.class, CronConfiguration.class, OutboxConfiguration.class,
+		ObservabilityConfiguration.class, DashboardConfiguration.class })
 public final class PgBrokerAutoConfiguration {
 
 	@Bean
@@ -62,10 +66,20 @@ public final class PgBrokerAutoConfiguration {
 	}
 
 	@Bean
-	Tenants jobTenants(ObjectProvider<TenantResolver> resolver, PgBrokerProperties properties) {
+	Tenants pgBrokerTenants(ObjectProvider<TenantResolver> resolver, PgBrokerProperties properties) {
 		PgBrokerProperties.Tenancy tenancy = properties.tenancy();
 		return new Tenants(() -> resolver.getIfAvailable(() -> Tenants.NO_RESOLVER),
 				new TenancySettings(tenancy.setting(), tenancy.rls(), tenancy.allowedSettings()));
+	}
+
+	@Bean
+	JobTenants jobTenants(Tenants tenants) {
+		return new DefaultJobTenants(tenants);
+	}
+
+	@Bean
+	JobListenerContainerRegistry jobListenerContainerRegistry(ObjectProvider<ContainerRegistry> registry) {
+		return new DefaultJobListenerContainerRegistry(registry.getIfAvailable());
 	}
 
 	@Bean

@@ -108,7 +108,7 @@ final class WorkerConfiguration {
 	}
 
 	@Bean
-	ContainerRegistry jobListenerContainerRegistry(ConfigurableListableBeanFactory beans, Environment environment,
+	ContainerRegistry pgBrokerContainerRegistry(ConfigurableListableBeanFactory beans, Environment environment,
 			EndpointScanner scanner, Claimer claimer, Node node, Workers workers) {
 		boolean virtual = Threading.VIRTUAL.isActive(environment);
 		ClassLoader classLoader = beans.getBeanClassLoader();

@@ -1,18 +1,14 @@
 package io.pgbroker.internal.claim;
 
 import java.time.Duration;
-import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.ThreadFactory;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 
 import io.pgbroker.InvalidSetupException;
-import io.pgbroker.JobListenerContainer;
-import io.pgbroker.JobListenerContainerRegistry;
 import io.pgbroker.internal.cluster.Node;
 import io.pgbroker.internal.cluster.Phase;
 import io.pgbroker.internal.cluster.StoredQueue;
@@ -30,8 +26,7 @@ import org.springframework.context.SmartLifecycle;
  * Builds a container for each queue once all beans exist, and starts and stops them with
  * the application.
  */
-public final class ContainerRegistry
-		implements JobListenerContainerRegistry, SmartInitializingSingleton, SmartLifecycle {
+public final class ContainerRegistry implements SmartInitializingSingleton, SmartLifecycle {
 
 	private final EndpointScanner scanner;
 
@@ -93,18 +88,6 @@ public final class ContainerRegistry
 
 	List<QueueContainer> containers() {
 		return this.containers;
-	}
-
-	@Override
-	public Collection<JobListenerContainer> getContainers() {
-		return List.copyOf(this.containers);
-	}
-
-	@Override
-	public Optional<JobListenerContainer> getContainer(String queue) {
-		return getContainers().stream()
-			.filter((container) -> container.getQueue().equalsIgnoreCase(queue.strip()))
-			.findFirst();
 	}
 
 	@Override

@@ -1,11 +1,14 @@
 package io.pgbroker.internal.payload;
 
 import java.lang.reflect.Type;
+import java.util.Map;
 import java.util.function.Supplier;
 
 import io.pgbroker.JobPayload;
 import io.pgbroker.PayloadCodec;
 import org.jspecify.annotations.Nullable;
+
+import org.springframework.util.Assert;
 
 /**
  * Every value that pgbroker stores goes through here: payloads, results and messages. The
@@ -28,8 +31,21 @@ public final class Payloads {
 	 * @throws IllegalArgumentException if it would not arrive as it is
 	 */
 	public byte[] encode(Object value, @Nullable Type readAs) {
-		return refusing(() -> (this.json != null && readAs != null) ? this.json.encode(value, readAs)
-				: this.codec.encode(value));
+		return refusing(
+				() -> (this.json != null && readAs != null) ? this.json.encode(value, readAs) : encodeUnchecked(value));
+	}
+
+	/**
+	 * A mock gives {@code null} until its test stubs it, and schedules without a payload
+	 * are declared before that. An empty map has nothing to lose.
+	 */
+	private byte[] encodeUnchecked(Object value) {
+		byte[] bytes = this.codec.encode(value);
+		if (bytes == null) {
+			Assert.state(value instanceof Map<?, ?> map && map.isEmpty(), "The PayloadCodec returned null.");
+			return new byte[0];
+		}
+		return bytes;
 	}
 
 	/**

@@ -3,7 +3,6 @@ package io.pgbroker.internal.tenancy;
 import java.util.function.Supplier;
 
 import io.pgbroker.InvalidJobException;
-import io.pgbroker.JobTenants;
 import io.pgbroker.TenantResolver;
 import io.pgbroker.internal.jdbc.ScopedSql;
 import io.pgbroker.internal.jdbc.Sql;
@@ -15,7 +14,7 @@ import org.springframework.util.function.SingletonSupplier;
 /**
  * Knows which tenant each thread works for.
  */
-public final class Tenants implements JobTenants {
+public final class Tenants {
 
 	public static final TenantResolver NO_RESOLVER = () -> null;
 
@@ -39,7 +38,6 @@ public final class Tenants implements JobTenants {
 		return this.settings;
 	}
 
-	@Override
 	public @Nullable String current() {
 		Choice choice = this.chosen.get();
 		if (choice != Unnamed.RESOLVED) {
@@ -101,12 +99,10 @@ public final class Tenants implements JobTenants {
 		return Names.tenant(requested);
 	}
 
-	@Override
 	public <T> T callAs(String tenant, Supplier<T> work) {
 		return with(new Named(Names.tenant(tenant)), work);
 	}
 
-	@Override
 	public <T> T callAsOperator(Supplier<T> work) {
 		return with(Unnamed.OPERATOR, work);
 	}
