@@ -1,9 +1,11 @@
 package io.pgbroker.autoconfigure;
 
+import org.springframework.boot.autoconfigure.condition.ConditionOutcome;
+import org.springframework.boot.autoconfigure.condition.SpringBootCondition;
 import org.springframework.boot.context.properties.bind.BindHandler;
+import org.springframework.boot.context.properties.bind.BindResult;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
-import org.springframework.context.annotation.Condition;
 import org.springframework.context.annotation.ConditionContext;
 import org.springframework.core.type.AnnotatedTypeMetadata;
 
@@ -11,7 +13,7 @@ import org.springframework.core.type.AnnotatedTypeMetadata;
  * Matches on a property that is true or false. Boot's own condition compares text, and
  * would take {@code yes} or {@code "true "} for off.
  */
-abstract class Switch implements Condition {
+abstract class Switch extends SpringBootCondition {
 
 	private final String property;
 
@@ -23,25 +25,17 @@ abstract class Switch implements Condition {
 	}
 
 	@Override
-	public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
-		return Boolean.TRUE.equals(Binder.get(context.getEnvironment())
-			.bind(this.property, Bindable.of(Boolean.class), new PropertyBindHandler(BindHandler.DEFAULT))
-			.orElse(this.byDefault));
+	public ConditionOutcome getMatchOutcome(ConditionContext context, AnnotatedTypeMetadata metadata) {
+		BindResult<Boolean> given = Binder.get(context.getEnvironment())
+			.bind(this.property, Bindable.of(Boolean.class), new PropertyBindHandler(BindHandler.DEFAULT));
+		boolean on = Boolean.TRUE.equals(given.orElse(this.byDefault));
+		return new ConditionOutcome(on, this.property + " is " + on + (given.isBound() ? "" : " by default"));
 	}
 
-	static class Worker extends Switch {
+	static final class Worker extends Switch {
 
 		Worker() {
 			super("pgbroker.worker.enabled", true);
-		}
-
-	}
-
-	static final class ProducerOnly extends Worker {
-
-		@Override
-		public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
-			return !super.matches(context, metadata);
 		}
 
 	}

@@ -2,6 +2,7 @@ package io.pgbroker.autoconfigure;
 
 import java.util.List;
 import java.util.concurrent.Executor;
+import java.util.stream.Stream;
 
 import javax.sql.DataSource;
 
@@ -21,6 +22,8 @@ import tools.jackson.databind.json.JsonMapper;
 
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.autoconfigure.condition.ConditionEvaluationReport;
+import org.springframework.boot.autoconfigure.condition.ConditionOutcome;
 import org.springframework.boot.autoconfigure.task.TaskExecutionAutoConfiguration;
 import org.springframework.boot.autoconfigure.task.TaskSchedulingAutoConfiguration;
 import org.springframework.boot.context.annotation.ImportCandidates;
@@ -97,6 +100,27 @@ class PgBrokerAutoConfigurationTests {
 
 		assertThat(this.cluster.worker().awaitState(id, JobState.SUCCEEDED).errors()).isEmpty();
 		assertThat(this.cluster.database().count("pgbroker.node")).isOne();
+	}
+
+	@Test
+	void conditionsReportSaysWhichPropertySwitchedEachPartOnOrOff() {
+		withPgBroker(dataSourceOnly()).withPropertyValues("pgbroker.worker.enabled=off", "pgbroker.outbox.enabled=yes")
+			.run((context) -> {
+				ConditionEvaluationReport report = ConditionEvaluationReport.get(context.getBeanFactory());
+				assertThat(outcomes(report, WorkerConfiguration.class))
+					.containsExactly(ConditionOutcome.noMatch("pgbroker.worker.enabled is false"));
+				assertThat(outcomes(report, OutboxConfiguration.class))
+					.containsExactly(ConditionOutcome.match("pgbroker.outbox.enabled is true"));
+				assertThat(outcomes(report, DashboardConfiguration.class))
+					.containsExactly(ConditionOutcome.noMatch("pgbroker.dashboard.enabled is false by default"));
+			});
+	}
+
+	private static Stream<ConditionOutcome> outcomes(ConditionEvaluationReport report, Class<?> source) {
+		return report.getConditionAndOutcomesBySource()
+			.get(source.getName())
+			.stream()
+			.map(ConditionEvaluationReport.ConditionAndOutcome::getOutcome);
 	}
 
 	private ApplicationContextRunner dataSourceOnly() {
