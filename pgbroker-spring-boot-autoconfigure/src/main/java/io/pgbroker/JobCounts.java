@@ -8,9 +8,11 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How many jobs wait, run or have failed. Up to 10,000 are counted on demand. More are counted in the background every few seconds.
+ * How many jobs wait, run or have failed. Up to 10,000 are counted on demand. More are
+ * counted in the background every few seconds.
  * <p>
- * Immutable, and equal by its parts. A later release may add parts, so mock it in a test rather than implement it.
+ * Immutable, and equal by its parts. A later release may add parts, so mock it in a test
+ * rather than implement it.
  */
 public interface JobCounts {
 

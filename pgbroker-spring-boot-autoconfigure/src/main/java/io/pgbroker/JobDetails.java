@@ -8,7 +8,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * All that is known about one job.
  * <p>
- * Immutable, and equal by its parts. A later release may add parts, so mock it in a test rather than implement it.
+ * Immutable, and equal by its parts. A later release may add parts, so mock it in a test
+ * rather than implement it.
  */
 public interface JobDetails {
 
@@ -43,7 +44,8 @@ public interface JobDetails {
 	@Nullable String node();
 
 	/**
-	 * {@return some of the dependencies within three steps of it} Those of a finished child are soon pruned.
+	 * {@return some of the dependencies within three steps of it} Those of a finished
+	 * child are soon pruned.
 	 */
 	@JsonProperty
 	List<Dependency> dependencies();

@@ -7,9 +7,9 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.Assert;
 
 /**
- * Limits on one job type across the cluster. Start from {@link #NONE}, and name each limit:
- * {@code JobLimits.NONE.maxConcurrency(5).rateLimit(100, Duration.ofMinutes(1))}. Such code
- * stays as it is when a later release adds a kind of limit.
+ * Limits on one job type across the cluster. Start from {@link #NONE}, and name each
+ * limit: {@code JobLimits.NONE.maxConcurrency(5).rateLimit(100, Duration.ofMinutes(1))}.
+ * Such code stays as it is when a later release adds a kind of limit.
  *
  * @param maxConcurrency how many jobs may run at once, or 0 for any number
  * @param maxConcurrencyPerKey the same for each key

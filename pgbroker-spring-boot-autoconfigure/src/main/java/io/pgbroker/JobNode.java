@@ -9,7 +9,8 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 /**
  * A worker node.
  * <p>
- * Immutable, and equal by its parts. A later release may add parts, so mock it in a test rather than implement it.
+ * Immutable, and equal by its parts. A later release may add parts, so mock it in a test
+ * rather than implement it.
  */
 public interface JobNode {
 

@@ -9,7 +9,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A schedule as it was when it was looked up.
  * <p>
- * Immutable, and equal by its parts. A later release may add parts, so mock it in a test rather than implement it.
+ * Immutable, and equal by its parts. A later release may add parts, so mock it in a test
+ * rather than implement it.
  */
 public interface JobSchedule {
 

@@ -8,7 +8,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A {@link Job} without its payload, headers and stack traces.
  * <p>
- * Immutable, and equal by its parts. A later release may add parts, so mock it in a test rather than implement it.
+ * Immutable, and equal by its parts. A later release may add parts, so mock it in a test
+ * rather than implement it.
  */
 public interface JobSummary {
 

@@ -59,7 +59,8 @@ public interface OutboxAdmin {
 	interface Status {
 
 		/**
-		 * {@return the messages that are not acknowledged yet} Past 1,000 it is an estimate, or for a tenant stays there.
+		 * {@return the messages that are not acknowledged yet} Past 1,000 it is an
+		 * estimate, or for a tenant stays there.
 		 */
 		@JsonProperty
 		long pending();

@@ -40,7 +40,8 @@ final class LibraryHints implements RuntimeHintsRegistrar {
 	 * Their records and enums are what the dashboard and the endpoint show. So is any
 	 * record that implements a public interface.
 	 */
-	private static final List<String> SHOWN_PACKAGES = List.of(API_PACKAGE, "io.pgbroker.internal.admin", "io.pgbroker.internal.dashboard");
+	private static final List<String> SHOWN_PACKAGES = List.of(API_PACKAGE, "io.pgbroker.internal.admin",
+			"io.pgbroker.internal.dashboard");
 
 	/**
 	 * Those that are not visible from here: the handler of SQL jobs, and Jackson mix-ins.
@@ -64,8 +65,8 @@ final class LibraryHints implements RuntimeHintsRegistrar {
 		}
 		ReflectionHints reflection = hints.reflection();
 		// The properties are for the failure analyzer, which reads their components.
-		new BindingReflectionHintsRegistrar().registerReflectionHints(reflection, RunError.class, StoredError.class, StoredQueue.class,
-				PgBrokerProperties.class);
+		new BindingReflectionHintsRegistrar().registerReflectionHints(reflection, RunError.class, StoredError.class,
+				StoredQueue.class, PgBrokerProperties.class);
 		reflection.registerType(StoredError[].class).registerType(StoredQueue[].class);
 		reflection.registerType(JobPayload.class, MemberCategory.INVOKE_PUBLIC_METHODS);
 		reflection.registerType(JobQuery.class, MemberCategory.INVOKE_DECLARED_METHODS);

@@ -1,9 +1,12 @@
 package io.pgbroker.autoconfigure;
 
+import java.lang.reflect.Method;
+import java.lang.reflect.RecordComponent;
 import java.sql.Connection;
 import java.util.List;
 import java.util.stream.Stream;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
@@ -101,6 +104,26 @@ class ArchitectureTests {
 			.dependOnClassesThat()
 			.belongToAnyOf(StackWalker.class, DirectFieldAccessor.class)
 			.check(MAIN);
+	}
+
+	/**
+	 * Jackson writes a record's components, or else the annotated accessors if it goes by
+	 * the declared type. Both must give the same JSON.
+	 */
+	@Test
+	void publicValueAndItsRecordHaveTheSameJsonProperties() {
+		List<JavaClass> records = MAIN.stream()
+			.filter((type) -> type.getSimpleName().endsWith("Record")
+					&& type.getRawInterfaces().stream().anyMatch((api) -> api.getPackageName().equals(ROOT)))
+			.toList();
+		assertThat(records).isNotEmpty().allSatisfy((type) -> {
+			Class<?> record = type.reflect();
+			assertThat(record.getInterfaces()[0].getMethods())
+				.filteredOn((method) -> method.isAnnotationPresent(JsonProperty.class))
+				.extracting(Method::getName)
+				.containsExactlyInAnyOrderElementsOf(
+						Stream.of(record.getRecordComponents()).map(RecordComponent::getName).toList());
+		});
 	}
 
 	@Test

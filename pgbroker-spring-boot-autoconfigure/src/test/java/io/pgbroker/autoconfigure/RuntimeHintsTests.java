@@ -75,7 +75,10 @@ class RuntimeHintsTests {
 
 	@ParameterizedTest
 	@CsvSource({ "JobError, message", "JobNode$Queue, types", "JobDetails$Progress, done", "OutboxAdmin$Status, lag",
-			"JobPayload, text", "internal.job.RunError, stackTrace", "internal.admin.QueueTotals, workers", "internal.dashboard.Graph$Box, x" })
+			"JobPayload, text", "internal.job.RunError, stackTrace", "internal.admin.QueueTotals, workers",
+			"internal.dashboard.Graph$Box, x", "internal.job.JobRecord, errors",
+			"internal.maintenance.JobNodeRecord$QueueRecord, types", "internal.outbox.StatusRecord, lag",
+			"internal.job.StoredError, at", "internal.cluster.StoredQueue, types" })
 	void theLibrarysOwnRecordsCanBeRead(String type, String accessor) throws ClassNotFoundException {
 		assertCallable("io.pgbroker." + type, accessor);
 	}

@@ -43,8 +43,8 @@ public final class CensusStore {
 		Map<String, List<Row>> byType = counted.rows()
 			.stream()
 			.collect(Collectors.groupingBy(Row::type, LinkedHashMap::new, Collectors.toList()));
-		return new JobCountsRecord(counted.age().orElse(null), byType.values().stream().map(CensusStore::ofType).toList(),
-				failures(counted.rows()));
+		return new JobCountsRecord(counted.age().orElse(null),
+				byType.values().stream().map(CensusStore::ofType).toList(), failures(counted.rows()));
 	}
 
 	private static OfType ofType(List<Row> rows) {
@@ -69,7 +69,8 @@ public final class CensusStore {
 				.forEach((job) -> messages.put(job.id(), Objects.requireNonNullElse(job.errorMessage(), "")));
 		}
 		return failed.stream()
-			.<Failures>map((row) -> new JobCountsRecord.FailuresRecord(row.type(), row.cause(), row.jobs(), messages.get(row.newestId())))
+			.<Failures>map((row) -> new JobCountsRecord.FailuresRecord(row.type(), row.cause(), row.jobs(),
+					messages.get(row.newestId())))
 			.toList();
 	}
 
@@ -83,9 +84,8 @@ public final class CensusStore {
 				        UNION ALL
 				        SELECT succeeded, failed, ready FROM pgbroker.total_activity WHERE at = step AND ?
 				        LIMIT 1) sample ON true
-				ORDER BY step""",
-				(row, index) -> new SampleRecord(Columns.instant(row, 1), row.getLong(2), row.getLong(3), row.getLong(4)),
-				scope, scope == null);
+				ORDER BY step""", (row, index) -> new SampleRecord(Columns.instant(row, 1), row.getLong(2),
+				row.getLong(3), row.getLong(4)), scope, scope == null);
 	}
 
 	private record Row(String type, String state, String cause, long jobs, long newestId, Duration oldest) {

@@ -20,7 +20,9 @@ final class InspectionStore {
 
 	Optional<WaitReason> waitReason(long id) {
 		return this.sql.queryFirst("SELECT kind, description FROM pgbroker.wait_reason(?)",
-				(row, index) -> new JobDetailsRecord.WaitReasonRecord(WaitReason.Kind.valueOf(row.getString(1)), row.getString(2)), id);
+				(row, index) -> new JobDetailsRecord.WaitReasonRecord(WaitReason.Kind.valueOf(row.getString(1)),
+						row.getString(2)),
+				id);
 	}
 
 	Optional<String> node(long id) {

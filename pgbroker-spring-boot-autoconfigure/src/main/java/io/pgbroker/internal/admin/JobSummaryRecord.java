@@ -9,5 +9,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The {@link JobSummary} that callers get.
  */
-record JobSummaryRecord(long id, String type, @Nullable String tenant, JobState state, int attempt, @Nullable String key, Instant enqueuedAt, Instant runAt, @Nullable Instant finishedAt, @Nullable String errorType, @Nullable String errorMessage) implements JobSummary {
+record JobSummaryRecord(long id, String type, @Nullable String tenant, JobState state, int attempt,
+		@Nullable String key, Instant enqueuedAt, Instant runAt, @Nullable Instant finishedAt,
+		@Nullable String errorType, @Nullable String errorMessage) implements JobSummary {
 }

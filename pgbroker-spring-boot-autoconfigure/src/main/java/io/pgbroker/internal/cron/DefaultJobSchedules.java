@@ -122,9 +122,9 @@ public final class DefaultJobSchedules implements JobSchedules {
 			state = State.INVALID;
 			problem = ex.getMessage();
 		}
-		return new JobScheduleRecord(row.name(), state, problem, row.declared(), row.type(), row.payload(), timing.cron(),
-				timing.zone(), timing.fixedRate(), row.misfire(), row.overlap(), (state == State.ACTIVE) ? next : null,
-				row.lastAt(), row.missed(), row.overlapped(), row.tenant());
+		return new JobScheduleRecord(row.name(), state, problem, row.declared(), row.type(), row.payload(),
+				timing.cron(), timing.zone(), timing.fixedRate(), row.misfire(), row.overlap(),
+				(state == State.ACTIVE) ? next : null, row.lastAt(), row.missed(), row.overlapped(), row.tenant());
 	}
 
 	@Override

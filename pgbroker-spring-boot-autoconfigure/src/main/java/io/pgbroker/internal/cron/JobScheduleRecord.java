@@ -12,5 +12,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * The {@link JobSchedule} that callers get.
  */
-record JobScheduleRecord(String name, JobSchedule.State state, @Nullable String problem, boolean declared, String type, JobPayload payload, @Nullable String cron, @Nullable String zone, @Nullable Duration fixedRate, MisfirePolicy misfire, OverlapPolicy overlap, @Nullable Instant nextFiring, @Nullable Instant lastFiring, long missed, long overlapped, @Nullable String tenant) implements JobSchedule {
+record JobScheduleRecord(String name, JobSchedule.State state, @Nullable String problem, boolean declared, String type,
+		JobPayload payload, @Nullable String cron, @Nullable String zone, @Nullable Duration fixedRate,
+		MisfirePolicy misfire, OverlapPolicy overlap, @Nullable Instant nextFiring, @Nullable Instant lastFiring,
+		long missed, long overlapped, @Nullable String tenant) implements JobSchedule {
 }

@@ -74,9 +74,12 @@ public final class Pages {
 		Set<String> handled = queues.stream().flatMap((queue) -> queue.types().stream()).collect(Collectors.toSet());
 		Map<String, TypeRow> types = new TreeMap<>();
 		Stream.concat(handled.stream(), paused.stream())
-			.forEach((type) -> types.put(type, new TypeRow(type, paused.contains(type), !handled.contains(type), tallies((state) -> 0), null)));
-		counts.types().forEach((type) -> types.put(type.type(), new TypeRow(type.type(), paused.contains(type.type()), !handled.contains(type.type()),
-						tallies(type::jobs), (type.jobs(JobState.READY) > 0) ? type.oldestReady() : null)));
+			.forEach((type) -> types.put(type,
+					new TypeRow(type, paused.contains(type), !handled.contains(type), tallies((state) -> 0), null)));
+		counts.types()
+			.forEach((type) -> types.put(type.type(),
+					new TypeRow(type.type(), paused.contains(type.type()), !handled.contains(type.type()),
+							tallies(type::jobs), (type.jobs(JobState.READY) > 0) ? type.oldestReady() : null)));
 		return View.of("Overview", "overview", "Overview")
 			.with("totals", tallies(counts::total))
 			.with("uncounted", counts.age() == null)

@@ -13,5 +13,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The {@link Job} that callers get.
  */
-record JobRecord(long id, String type, JobState state, int attempt, int priority, @Nullable String key, Map<String, String> headers, JobPayload payload, Instant enqueuedAt, Instant runAt, @Nullable Instant finishedAt, List<JobError> errors, @Nullable String tenant) implements Job {
+record JobRecord(long id, String type, JobState state, int attempt, int priority, @Nullable String key,
+		Map<String, String> headers, JobPayload payload, Instant enqueuedAt, Instant runAt,
+		@Nullable Instant finishedAt, List<JobError> errors, @Nullable String tenant) implements Job {
 }

@@ -35,8 +35,7 @@ public final class JobStore {
 		return new JobRecord(row.getLong(1), row.getString(2), JobState.valueOf(row.getString(3)), row.getInt(4),
 				row.getInt(5), row.getString(6), Columns.headers(row.getString(7)), new JobPayload(row.getBytes(8)),
 				Columns.instant(row, 9), Columns.instant(row, 10), Columns.optionalInstant(row, 11),
-				StoredError.read(row.getString(12)),
-				Columns.tenant(row, 13));
+				StoredError.read(row.getString(12)), Columns.tenant(row, 13));
 	}
 
 	public Optional<JobState> state(long id) {

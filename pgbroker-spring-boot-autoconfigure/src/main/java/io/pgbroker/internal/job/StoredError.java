@@ -9,13 +9,15 @@ import io.pgbroker.internal.jdbc.Columns;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One element of the JSON in a job's {@code errors} column. SQL writes it and history keeps
- * it, so the names cannot change.
+ * One element of the JSON in a job's {@code errors} column. SQL writes it and history
+ * keeps it, so the names cannot change.
  */
 public record StoredError(int attempt, Instant at, String type, String message, String stackTrace) {
 
 	static List<JobError> read(@Nullable String json) {
-		return (json != null) ? Stream.of(Columns.JSON.readValue(json, StoredError[].class)).map(StoredError::toJobError).toList() : List.of();
+		return (json != null)
+				? Stream.of(Columns.JSON.readValue(json, StoredError[].class)).map(StoredError::toJobError).toList()
+				: List.of();
 	}
 
 	private JobError toJobError() {

@@ -37,8 +37,11 @@ public final class HealthStore {
 	}
 
 	private static List<JobNode.Queue> queues(String json) {
-		return Stream.of(Columns.JSON.readValue(json, StoredQueue[].class))
-			.<JobNode.Queue>map((queue) -> new JobNodeRecord.QueueRecord(queue.name(), queue.concurrency(), queue.running(), queue.types()))
+		return Stream
+			.of(Columns.JSON.readValue(json, StoredQueue[].class)).<JobNode
+					.Queue>map(
+							(queue) -> new JobNodeRecord.QueueRecord(queue.name(), queue.concurrency(), queue.running(),
+									queue.types()))
 			.toList();
 	}
 

@@ -8,5 +8,6 @@ import org.jspecify.annotations.Nullable;
 /**
  * The {@link OutboxAdmin.Batch} that callers get.
  */
-record BatchRecord(Instant endedAt, int size, boolean acknowledged, @Nullable String note) implements OutboxAdmin.Batch {
+record BatchRecord(Instant endedAt, int size, boolean acknowledged,
+		@Nullable String note) implements OutboxAdmin.Batch {
 }

@@ -39,8 +39,8 @@ public final class OutboxStore {
 						       (SELECT count(*) FROM (SELECT FROM pgbroker.outbox_parked
 						                              WHERE error IS NOT NULL AND tenant = coalesce(?, tenant) LIMIT 1000) parked)
 						FROM pgbroker.outbox_backlog(?), pgbroker.outbox_relay""",
-				(row, index) -> new StatusRecord(row.getLong(1), Columns.seconds(row, 2), row.getLong(5), row.getString(3),
-						(scope == null) ? row.getString(4) : null),
+				(row, index) -> new StatusRecord(row.getLong(1), Columns.seconds(row, 2), row.getLong(5),
+						row.getString(3), (scope == null) ? row.getString(4) : null),
 				scope, scope);
 	}
 
@@ -58,7 +58,8 @@ public final class OutboxStore {
 	public List<Batch> batches() {
 		return this.sql.query(
 				"SELECT ended_at, size, acknowledged, note FROM pgbroker.outbox_batch ORDER BY ended_at DESC LIMIT 50",
-				(row, index) -> new BatchRecord(Columns.instant(row, 1), row.getInt(2), row.getBoolean(3), row.getString(4)));
+				(row, index) -> new BatchRecord(Columns.instant(row, 1), row.getInt(2), row.getBoolean(3),
+						row.getString(4)));
 	}
 
 	/**

@@ -9,5 +9,6 @@ import org.jspecify.annotations.Nullable;
 /**
  * The {@link OutboxAdmin.ParkedMessage} that callers get.
  */
-record ParkedMessageRecord(UUID id, String topic, @Nullable String key, @Nullable String tenant, Instant parkedAt, String error) implements OutboxAdmin.ParkedMessage {
+record ParkedMessageRecord(UUID id, String topic, @Nullable String key, @Nullable String tenant, Instant parkedAt,
+		String error) implements OutboxAdmin.ParkedMessage {
 }

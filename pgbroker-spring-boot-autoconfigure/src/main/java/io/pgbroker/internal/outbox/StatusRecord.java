@@ -8,5 +8,6 @@ import org.jspecify.annotations.Nullable;
 /**
  * The {@link OutboxAdmin.Status} that callers get.
  */
-record StatusRecord(long pending, Duration lag, long parked, @Nullable String relay, @Nullable String problem) implements OutboxAdmin.Status {
+record StatusRecord(long pending, Duration lag, long parked, @Nullable String relay,
+		@Nullable String problem) implements OutboxAdmin.Status {
 }

@@ -52,8 +52,9 @@ public final class GroupStore {
 	public Optional<JobGroup> find(long id) {
 		return this.sql.queryFirst(
 				"SELECT name, sealed, completed_at, unfinished, succeeded, failed, cancelled, tenant FROM pgbroker.find_group(?, ?)",
-				(row, index) -> new JobGroupRecord(id, row.getString(1), row.getBoolean(2), Columns.optionalInstant(row, 3),
-						row.getLong(4), row.getLong(5), row.getLong(6), row.getLong(7), Columns.tenant(row, 8)),
+				(row, index) -> new JobGroupRecord(id, row.getString(1), row.getBoolean(2),
+						Columns.optionalInstant(row, 3), row.getLong(4), row.getLong(5), row.getLong(6), row.getLong(7),
+						Columns.tenant(row, 8)),
 				id, this.sql.scope());
 	}
 

@@ -8,5 +8,6 @@ import org.jspecify.annotations.Nullable;
 /**
  * The {@link JobGroup} that callers get.
  */
-record JobGroupRecord(long id, String name, boolean sealed, @Nullable Instant completedAt, long unfinished, long succeeded, long failed, long cancelled, @Nullable String tenant) implements JobGroup {
+record JobGroupRecord(long id, String name, boolean sealed, @Nullable Instant completedAt, long unfinished,
+		long succeeded, long failed, long cancelled, @Nullable String tenant) implements JobGroup {
 }

@@ -57,10 +57,11 @@ class JobTemplateTests {
 		EnqueuedJob enqueued = node.jobs().enqueue(new Order(42));
 		Job job = node.job(enqueued.id());
 		assertThat(enqueued.created()).isTrue();
-		assertThat(job).usingRecursiveComparison()
-			.ignoringFields("payload")
-			.isEqualTo(new Job(enqueued.id(), "order", JobState.READY, 0, 0, "42", Map.of(), null, job.enqueuedAt(),
-					job.enqueuedAt(), null, List.of(), null));
+		assertThat(job)
+			.extracting("id", "type", "state", "attempt", "priority", "key", "headers", "runAt", "finishedAt", "errors",
+					"tenant")
+			.containsExactly(enqueued.id(), "order", JobState.READY, 0, 0, "42", Map.of(), job.enqueuedAt(), null,
+					List.of(), null);
 		assertThat(job.payload().text()).isEqualTo("{\"id\":42}");
 	}
 
