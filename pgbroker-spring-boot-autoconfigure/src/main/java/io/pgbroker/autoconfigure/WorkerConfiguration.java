@@ -88,7 +88,7 @@ final class WorkerConfiguration {
 	JobInvoker pgBrokerJobInvoker(JobEncoder encoder, CallerTransactions callers, HandlerTransactions transactions,
 			ObjectProvider<JobInterceptor> interceptors, Node node) {
 		return new JobInvoker(encoder, this.database, callers, transactions,
-				new Interceptors(() -> interceptors.orderedStream().toList()), node.id());
+				new Interceptors(() -> interceptors.orderedStream().toList()), node);
 	}
 
 	@Bean

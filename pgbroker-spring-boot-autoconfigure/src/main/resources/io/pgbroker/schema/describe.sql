@@ -44,7 +44,7 @@ WITH ours AS (
                FROM regexp_matches(pg_get_viewdef(oid), '''[^'']*''|[-+*/<>=~!|]+|\m(?:\d+|true|false|[A-Z]+)\M', 'g')
                     WITH ORDINALITY AS found (token, place)
                WHERE token[1] <> 'AS'))
-    FROM ours WHERE relkind = 'v' AND relname IN ('jobs', 'waiting_job', 'running_job', 'ended_job')
+    FROM ours WHERE relkind = 'v' AND relname IN ('jobs', 'live_job', 'waiting_job', 'running_job', 'ended_job')
     UNION ALL
     SELECT 'function ' || proname || '(' || replace(oidvectortypes(proargtypes), qualifier, '') || ')',
            'body and settings ' || left(encode(sha256(convert_to(concat_ws(' ',

@@ -22,15 +22,14 @@ class FencingTests {
 	 * run's transaction, so for the control the token is all that is left.
 	 */
 	private static final String REMOVE_FENCE = """
-			ALTER FUNCTION pgbroker.succeed RENAME TO fenced_succeed;
-			CREATE FUNCTION pgbroker.succeed(ids bigint[], tokens integer[], OUT recorded integer, OUT recheck boolean)
+			ALTER FUNCTION pgbroker.write_receipts RENAME TO fenced_receipts;
+			CREATE FUNCTION pgbroker.write_receipts(ids bigint[], tokens integer[], result bytea) RETURNS void
 			LANGUAGE plpgsql AS $$
 			BEGIN
 			    IF ids <> ARRAY[%d::bigint] THEN
-			        SELECT * INTO recorded, recheck FROM pgbroker.fenced_succeed(ids, tokens);
+			        PERFORM pgbroker.fenced_receipts(ids, tokens, result);
 			    ELSE
-			        PERFORM pgbroker.fenced_succeed(ids, ARRAY(SELECT token FROM pgbroker.job WHERE id = ids[1]));
-			        recorded := 1;
+			        PERFORM pgbroker.succeed(ids, ARRAY(SELECT token FROM pgbroker.job WHERE id = ids[1]));
 			    END IF;
 			END $$;
 			CREATE OR REPLACE FUNCTION pgbroker.end_sessions(names text[]) RETURNS void LANGUAGE sql AS ''""";

@@ -88,6 +88,7 @@ enum Invariant {
 			UNION ALL SELECT 'failed', id FROM pgbroker.failed
 			UNION ALL SELECT 'blocked', id FROM pgbroker.blocked
 			UNION ALL SELECT 'key_queue', id FROM pgbroker.key_queue
+			UNION ALL SELECT 'receipt', job_id FROM pgbroker.receipt
 			UNION ALL SELECT 'lease', number FROM pgbroker.lease"""),
 
 	NO_DEADLOCK("SELECT line FROM ledger.server_log WHERE line LIKE '%deadlock detected%'");

@@ -38,7 +38,7 @@ final class InspectionStore {
 
 	Optional<Progress> progress(long id) {
 		return this.sql.queryFirst(
-				"SELECT done, total, note FROM pgbroker.progress p JOIN pgbroker.job j ON (j.id, j.token) = (job_id, p.token) WHERE job_id = ?",
+				"SELECT done, total, note FROM pgbroker.progress p JOIN pgbroker.live_job j ON (j.id, j.token) = (job_id, p.token) WHERE job_id = ?",
 				(row, index) -> new Progress(row.getLong(1), row.getLong(2), row.getString(3)), id);
 	}
 

@@ -24,6 +24,11 @@ public final class Node extends Loop {
 
 	private static final long MAX_HEARTBEAT_NANOS = Duration.ofSeconds(2).toNanos();
 
+	/**
+	 * As in the function {@code is_late}.
+	 */
+	private static final long MAX_LATE_NANOS = Duration.ofSeconds(3).toNanos();
+
 	private static final long MIN_NETWORK_TIMEOUT_MILLIS = 2_000;
 
 	/**
@@ -36,6 +41,8 @@ public final class Node extends Loop {
 	private final String name = ManagementFactory.getRuntimeMXBean().getName();
 
 	private final Leases leases = new Leases();
+
+	private final Backends backends = new Backends();
 
 	private final List<Listener> listeners = new CopyOnWriteArrayList<>();
 
@@ -71,6 +78,10 @@ public final class Node extends Loop {
 
 	public UUID id() {
 		return this.id;
+	}
+
+	public Backends backends() {
+		return this.backends;
 	}
 
 	public Leases leases() {
@@ -167,6 +178,7 @@ public final class Node extends Loop {
 			else {
 				renew(session.store(), false);
 			}
+			this.backends.record(session.store(), this.renewedAt + Math.min(this.lease.toNanos() / 2, MAX_LATE_NANOS));
 			for (Listener listener : this.listeners) {
 				listener.renewed(session);
 			}

@@ -1,13 +1,18 @@
 package io.pgbroker.internal.cluster;
 
 import java.time.Duration;
+import java.time.OffsetDateTime;
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Collectors;
 
+import io.pgbroker.internal.cluster.Backends.Sighting;
 import io.pgbroker.internal.jdbc.Columns;
 import io.pgbroker.internal.jdbc.Sql;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a node does on its own session.
@@ -50,6 +55,28 @@ public final class NodeStore {
 		return Columns.JSON.writeValueAsString(types.stream()
 			.filter((type) -> !type.aliases().isEmpty())
 			.collect(Collectors.toMap(HandledType::name, HandledType::aliases)));
+	}
+
+	/**
+	 * Return when the server process behind the given SQL started, if it has this id.
+	 */
+	static @Nullable OffsetDateTime backendStart(Sql sql, int pid) {
+		return sql.queryOne("""
+				SELECT (SELECT backend_start FROM pg_catalog.pg_stat_get_activity(?) WHERE pid = pg_catalog.pg_backend_pid()),
+				       pg_catalog.pg_stat_clear_snapshot()""",
+				(row, index) -> Optional.ofNullable(row.getObject(1, OffsetDateTime.class)), pid).orElse(null);
+	}
+
+	/**
+	 * Return the process ids that are now on record.
+	 */
+	Set<Integer> recordBackends(List<Sighting> sightings) {
+		Duration oldest = sightings.stream().map(Sighting::openFor).max(Duration::compareTo).orElse(Duration.ZERO);
+		return Set.copyOf(this.sql.query(
+				"SELECT pgbroker.record_backends(?, ?::integer[], ?::timestamptz[], ?::boolean[], ?::interval)",
+				(row, index) -> row.getInt(1), this.node, Columns.texts(sightings, (seen) -> seen.backend().pid),
+				Columns.texts(sightings, (seen) -> seen.backend().startedAt), Columns.texts(sightings, Sighting::lost),
+				oldest.toString()));
 	}
 
 	boolean exists() {

@@ -41,6 +41,13 @@ public final class Capacity {
 		return (room > prefetch / 2) ? room : 0;
 	}
 
+	/**
+	 * Whether jobs have been so short, for so long, that a round trip for each counts.
+	 */
+	boolean jobsAreShort() {
+		return this.earned >= 100 && this.averageNanos < PREFETCHED_WORK_NANOS;
+	}
+
 	void claimed() {
 		this.held.incrementAndGet();
 	}

@@ -8,6 +8,7 @@ import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 
 import io.pgbroker.internal.cluster.Activity;
@@ -22,7 +23,7 @@ import io.pgbroker.internal.job.RunId;
 
 /**
  * Records outcomes, in transactions that no handler shares. Those that arrive while one
- * batch is being written form the next, so nothing waits for a timer. An outcome is kept
+ * batch is being written form the next. Only a steady stream that frees no other work is gathered for a moment. An outcome is kept
  * until the database has it, or has no more use for it.
  */
 public final class Completer extends Loop {
@@ -34,6 +35,13 @@ public final class Completer extends Loop {
 	private static final int MAX_RESULT_KILOBYTES = 32 << 10;
 
 	private static final Duration LOCKED_RETRY = Duration.ofMillis(100);
+
+	/**
+	 * A batch costs as much as some fifty outcomes in it.
+	 */
+	private static final Duration GATHER = Duration.ofMillis(10);
+
+	private static final int LARGE_BATCH = 500;
 
 	private final RunStore store;
 
@@ -63,6 +71,8 @@ public final class Completer extends Loop {
 
 	private long lockedRetryAt;
 
+	private long gatherUntil = System.nanoTime();
+
 	public Completer(Database database, WakeUps wakeUps, Meters meters, Activity activity) {
 		super("complete", Phase.RECORD);
 		this.store = new RunStore(database);
@@ -72,17 +82,14 @@ public final class Completer extends Loop {
 	}
 
 	void report(Execution run, Outcome outcome, long nanos) {
-		if (outcome.result() != null) {
-			this.resultRoom.acquireUninterruptibly(kilobytes(outcome));
+		// A committed run's result is stored, and its job has only to move to history.
+		Outcome recorded = run.isCommitted() ? Outcome.SUCCEEDED : outcome;
+		if (recorded.result() != null) {
+			this.resultRoom.acquireUninterruptibly(kilobytes(recorded));
 		}
-		Outcome.Kind kind = run.isCommitted() ? Outcome.Kind.SUCCEEDED : outcome.kind();
+		Outcome.Kind kind = recorded.kind();
 		for (ClaimedJob member : run.members()) {
-			if (run.isCommitted()) {
-				member.lease().recorded();
-			}
-			else {
-				add(new Report(member, outcome));
-			}
+			add(new Report(member, recorded));
 			this.meters.ran(run.endpoint().type(), run.endpoint().queue(), kind, nanos / run.members().size());
 			if (kind == Outcome.Kind.SUCCEEDED || outcome.error() != null) {
 				this.activity.add(member.lane().tenant(), kind == Outcome.Kind.SUCCEEDED);
@@ -119,11 +126,17 @@ public final class Completer extends Loop {
 			this.reports.addAll(this.locked);
 			this.locked.clear();
 		}
+		if (isRunning() && this.reports.size() < LARGE_BATCH) {
+			gather();
+		}
 		this.reports.drainTo(this.batch, MAX_BATCH - this.batch.size());
 		if (!this.batch.isEmpty()) {
 			Hints hints = new Hints();
 			try {
+				boolean several = this.batch.size() > 1;
 				write(hints);
+				boolean streaming = several && hints.isEmpty() && !this.reports.isEmpty();
+				this.gatherUntil = System.nanoTime() + (streaming ? GATHER.toNanos() : 0);
 			}
 			finally {
 				this.wakeUps.publish(hints);
@@ -133,6 +146,15 @@ public final class Completer extends Loop {
 			return Duration.ZERO;
 		}
 		return this.locked.isEmpty() ? UNTIL_WOKEN : LOCKED_RETRY;
+	}
+
+	private void gather() {
+		try {
+			TimeUnit.NANOSECONDS.sleep(this.gatherUntil - System.nanoTime());
+		}
+		catch (InterruptedException ex) {
+			// The loop is stopping, and this step is to finish.
+		}
 	}
 
 	private void write(Hints hints) {

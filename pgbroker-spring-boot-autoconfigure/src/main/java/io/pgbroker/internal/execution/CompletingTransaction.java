@@ -1,8 +1,7 @@
 package io.pgbroker.internal.execution;
 
 import java.sql.Connection;
-import java.util.Collections;
-import java.util.List;
+import java.sql.SQLException;
 import java.util.Objects;
 
 import io.pgbroker.internal.enqueue.JobEncoder;
@@ -10,13 +9,13 @@ import io.pgbroker.internal.handler.HandlerCall;
 import io.pgbroker.internal.handler.HandlerTransaction;
 import io.pgbroker.internal.handler.UnstorableResultException;
 import io.pgbroker.internal.jdbc.PgDriver;
-import io.pgbroker.internal.job.Hints;
-import io.pgbroker.internal.job.Outcome;
-import io.pgbroker.internal.job.RunId;
 import io.pgbroker.internal.transaction.CallerTransactions;
 import org.jspecify.annotations.Nullable;
 
+import org.springframework.dao.DataAccessException;
+import org.springframework.transaction.TransactionStatus;
 import org.springframework.transaction.UnexpectedRollbackException;
+import org.springframework.transaction.interceptor.TransactionAspectSupport;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
@@ -26,6 +25,10 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
  * swallow its exceptions.
  */
 final class CompletingTransaction implements HandlerCall {
+
+	private static final String JOB_IS_LOCKED = "PB001";
+
+	private static final String JOB_IS_GONE = "PB002";
 
 	private final Execution run;
 
@@ -86,12 +89,15 @@ final class CompletingTransaction implements HandlerCall {
 			this.stage = Stage.WORKING;
 			Object result = work.run();
 			this.stage = Stage.COMPLETING;
-			Outcome outcome = Outcome.succeeded((result != null)
-					? UnstorableResultException.encode(this.encoder, this.run.job().type(), result, null) : null);
-			if (!this.run.beginCommit()) {
-				throw new JobTakenException(this.run, false);
+			byte[] stored = (result != null)
+					? UnstorableResultException.encode(this.encoder, this.run.job().type(), result, null) : null;
+			TransactionStatus status = TransactionAspectSupport.currentTransactionStatus();
+			if (status.isNewTransaction() && this.transaction.commitsRightAfter(OpenTransactions.LISTENER)) {
+				this.run.transactions().commitWith(status, () -> complete(connection, stored, true));
 			}
-			this.callers.writeAs(null, (sql, hints) -> complete(this.run, outcome, new RunStore(sql), hints));
+			else {
+				complete(connection, stored, false);
+			}
 			this.result = result;
 			return result;
 		}
@@ -132,14 +138,22 @@ final class CompletingTransaction implements HandlerCall {
 		}
 	}
 
-	private static int complete(Execution run, Outcome outcome, RunStore store, Hints hints) {
-		List<RunId> runs = run.runs();
-		int recorded = store.succeed(runs, Collections.nCopies(runs.size(), outcome), hints);
-		if (recorded < runs.size()) {
-			throw new JobTakenException(run, !store.stillOpen(runs).isEmpty());
+	/**
+	 * Write the job's receipt. Sending the commit along saves a round trip, and leaves
+	 * Spring's own commit nothing to do.
+	 */
+	private void complete(Connection connection, byte @Nullable [] result, boolean commit) {
+		if (!this.run.beginCommit()) {
+			throw new JobTakenException(this.run, false);
 		}
-		run.members().forEach((member) -> member.ended(hints));
-		return recorded;
+		try {
+			new RunStore(this.callers.completing(connection, commit)).writeReceipts(this.run.runs(), result);
+		}
+		catch (DataAccessException ex) {
+			String state = (ex.getCause() instanceof SQLException cause) ? cause.getSQLState() : null;
+			throw (JOB_IS_LOCKED.equals(state) || JOB_IS_GONE.equals(state))
+					? new JobTakenException(this.run, JOB_IS_LOCKED.equals(state)) : ex;
+		}
 	}
 
 	/**

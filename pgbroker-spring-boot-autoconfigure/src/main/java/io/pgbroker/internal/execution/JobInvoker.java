@@ -5,10 +5,10 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.UUID;
 
 import io.pgbroker.JobContext;
 import io.pgbroker.JobInterceptor;
+import io.pgbroker.internal.cluster.Node;
 import io.pgbroker.internal.enqueue.JobEncoder;
 import io.pgbroker.internal.execution.CompletingTransaction.JobTakenException;
 import io.pgbroker.internal.handler.HandlerTransaction;
@@ -57,10 +57,10 @@ public final class JobInvoker {
 
 	private final Interceptors interceptors;
 
-	private final UUID node;
+	private final Node node;
 
 	public JobInvoker(JobEncoder encoder, Database database, CallerTransactions callers,
-			HandlerTransactions transactions, Interceptors interceptors, UUID node) {
+			HandlerTransactions transactions, Interceptors interceptors, Node node) {
 		this.node = node;
 		this.encoder = encoder;
 		this.database = database;
@@ -69,9 +69,9 @@ public final class JobInvoker {
 		this.interceptors = interceptors;
 	}
 
-	Execution prepare(JobEndpoint endpoint, List<ClaimedJob> jobs, Duration maxWait) {
+	Execution prepare(JobEndpoint endpoint, List<ClaimedJob> jobs, Duration maxWait, boolean likelyShort) {
 		return new Execution(jobs, endpoint, maxWait,
-				new OpenTransactions(jobs.get(0), endpoint.role(), this.database, this.callers));
+				new OpenTransactions(jobs.get(0), endpoint.role(), this.database, this.callers, likelyShort ? this.node.backends() : null));
 	}
 
 	Outcome invoke(Execution run) {
@@ -132,7 +132,7 @@ public final class JobInvoker {
 			// Without the message, which may quote the payload.
 			String problem = "The payload of " + run + " cannot be decoded (" + error.getClass().getName() + ")";
 			try {
-				if (earlierRuns < MAX_DEFERRALS && new RunStore(this.database).hasNewerWorker(this.node,
+				if (earlierRuns < MAX_DEFERRALS && new RunStore(this.database).hasNewerWorker(this.node.id(),
 						run.job().type(), run.endpoint().queue())) {
 					logger.info(problem + ", so it is left to a newer node");
 					return Outcome.snoozed(DEFERRAL.multipliedBy(earlierRuns + 1));

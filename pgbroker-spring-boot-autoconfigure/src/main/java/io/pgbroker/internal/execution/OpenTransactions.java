@@ -6,12 +6,15 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 
+import io.pgbroker.internal.cluster.Backends;
 import io.pgbroker.internal.jdbc.Database;
 import io.pgbroker.internal.jdbc.PgDriver;
 import io.pgbroker.internal.jdbc.ScopedSql.Roles;
+import io.pgbroker.internal.jdbc.Sql;
 import io.pgbroker.internal.tenancy.TenancySettings;
 import io.pgbroker.internal.transaction.CallerTransactions;
 import io.pgbroker.internal.transaction.CurrentJob;
@@ -28,8 +31,8 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 
 /**
  * The transactions that one run has open on our data source. Each is named after the run,
- * so that another node can end it, and remembered, so that this node can cancel its SQL.
- * Each also gets the job's tenant and settings, and the handler's role.
+ * or else on a backend that is on record, so that another node can end it. Each is remembered, so that this node can cancel its SQL,
+ * and gets the job's tenant and settings, and the handler's role.
  */
 public final class OpenTransactions {
 
@@ -56,7 +59,18 @@ public final class OpenTransactions {
 
 	private final List<Connection> connections = new ArrayList<>(1);
 
-	OpenTransactions(ClaimedJob job, @Nullable String role, Database database, CallerTransactions callers) {
+	/**
+	 * Set if the run is likely to be so short that it should save naming them.
+	 */
+	private final @Nullable Backends backends;
+
+	private @Nullable Runnable commit;
+
+	private @Nullable TransactionExecution committed;
+
+	OpenTransactions(ClaimedJob job, @Nullable String role, Database database, CallerTransactions callers,
+			@Nullable Backends backends) {
+		this.backends = backends;
 		this.job = job;
 		this.role = role;
 		this.database = database;
@@ -75,25 +89,43 @@ public final class OpenTransactions {
 
 				@Override
 				public void afterCompletion(int status) {
-					locked(() -> OpenTransactions.this.connections.remove(physical));
+					forget(physical);
 				}
 
 			});
-			RunStore store = new RunStore(this.database.joining(connection));
+			Sql sql = this.database.joining(connection);
 			if (this.database.isReadableThrough(connection)) {
-				prepare(store);
+				prepare(physical, sql);
 			}
 			else {
 				// Routed to another database, which need not have our functions.
-				store.applySettings(settings());
+				new RunStore(sql).applySettings(settings());
 			}
 		}
 	}
 
-	private void prepare(RunStore store) {
+	private void forget(Connection physical) {
+		locked(() -> this.connections.remove(physical));
+		if (this.backends != null) {
+			this.backends.leave(physical);
+		}
+	}
+
+	/**
+	 * Have this be the last thing that happens before Spring commits the transaction.
+	 */
+	void commitWith(TransactionExecution transaction, Runnable commit) {
+		this.committed = transaction;
+		this.commit = commit;
+	}
+
+	private void prepare(Connection physical, Sql sql) {
+		RunStore store = new RunStore(sql);
 		Map<String, String> settings = settings();
 		if (settings.isEmpty()) {
-			store.nameTransaction(this.job.run());
+			if (this.backends == null || !this.backends.enter(physical, sql)) {
+				store.nameTransaction(this.job.run());
+			}
 			return;
 		}
 		String ownRole = store.nameTransaction(this.job.run(), settings);
@@ -170,6 +202,14 @@ public final class OpenTransactions {
 	}
 
 	private static final class Listener implements TransactionExecutionListener {
+
+		@Override
+		public void beforeCommit(TransactionExecution transaction) {
+			Execution run = Execution.current();
+			if (run != null && transaction.equals(run.transactions().committed)) {
+				Objects.requireNonNull(run.transactions().commit).run();
+			}
+		}
 
 		@Override
 		public void afterBegin(TransactionExecution transaction, @Nullable Throwable failure) {

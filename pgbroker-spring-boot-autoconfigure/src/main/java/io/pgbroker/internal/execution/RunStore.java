@@ -41,6 +41,13 @@ final class RunStore {
 	}
 
 	/**
+	 * Complete these runs in their handler's transaction. It fails unless all are current.
+	 */
+	void writeReceipts(List<RunId> runs, byte @Nullable [] result) {
+		this.sql.execute("SELECT pgbroker.write_receipts(?, ?, ?::bytea)", ids(runs), tokens(runs), result);
+	}
+
+	/**
 	 * Return how many successes were recorded.
 	 */
 	int succeed(List<RunId> runs, List<Outcome> outcomes, Hints hints) {
@@ -96,7 +103,7 @@ final class RunStore {
 	}
 
 	/**
-	 * As {@link #nameTransaction(Run)}, and give the transaction local settings, in their
+	 * As {@link #nameTransaction(RunId)}, and give the transaction local settings, in their
 	 * order.
 	 * @return the role that it had before
 	 */

@@ -116,7 +116,7 @@ public final class WorkerPool {
 	}
 
 	public synchronized Execution submit(JobEndpoint endpoint, List<ClaimedJob> jobs) {
-		Execution run = this.invoker.prepare(endpoint, jobs, MAX_WAIT);
+		Execution run = prepare(endpoint, jobs, MAX_WAIT);
 		hold(run);
 		if (!this.open || !execute(run)) {
 			handBack(run);
@@ -128,9 +128,13 @@ public final class WorkerPool {
 	 * For the test kit: run jobs on this thread, whether or not the pool is open.
 	 */
 	public void runHere(JobEndpoint endpoint, List<ClaimedJob> jobs) {
-		Execution run = this.invoker.prepare(endpoint, jobs, endpoint.timeout());
+		Execution run = prepare(endpoint, jobs, endpoint.timeout());
 		hold(run);
 		invoke(run, () -> true);
+	}
+
+	private Execution prepare(JobEndpoint endpoint, List<ClaimedJob> jobs, Duration maxWait) {
+		return this.invoker.prepare(endpoint, jobs, maxWait, this.capacity.jobsAreShort());
 	}
 
 	private void hold(Execution run) {
@@ -215,7 +219,7 @@ public final class WorkerPool {
 		List<ClaimedJob> jobs = run.members();
 		// The second half has to wait for the first.
 		List<Execution> halves = Stream.of(jobs.subList(0, jobs.size() / 2), jobs.subList(jobs.size() / 2, jobs.size()))
-			.map((half) -> this.invoker.prepare(run.endpoint(), half, run.endpoint().timeout()))
+			.map((half) -> prepare(run.endpoint(), half, run.endpoint().timeout()))
 			.toList();
 		halves.forEach(this::hold);
 		this.runs.remove(run);

@@ -2,6 +2,7 @@ package io.pgbroker.internal.handler;
 
 import java.lang.reflect.AccessibleObject;
 import java.lang.reflect.Method;
+import java.util.List;
 
 import io.pgbroker.internal.handler.HandlerCall.Work;
 import org.aopalliance.intercept.MethodInvocation;
@@ -9,12 +10,17 @@ import org.jspecify.annotations.Nullable;
 
 import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.context.ApplicationEventPublisherAware;
+import org.springframework.jdbc.datasource.DataSourceTransactionManager;
+import org.springframework.jdbc.support.JdbcTransactionManager;
+import org.springframework.transaction.ConfigurableTransactionManager;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.TransactionExecutionListener;
 import org.springframework.transaction.TransactionManager;
 import org.springframework.transaction.interceptor.DelegatingTransactionAttribute;
 import org.springframework.transaction.interceptor.TransactionAttribute;
 import org.springframework.transaction.interceptor.TransactionInterceptor;
+import org.springframework.util.CollectionUtils;
 
 /**
  * The transaction that a handler declares, run by Spring's own advice. It differs in two
@@ -29,9 +35,12 @@ public final class HandlerTransaction {
 
 	private final TransactionInterceptor advice;
 
+	private final PlatformTransactionManager manager;
+
 	HandlerTransaction(PlatformTransactionManager manager, TransactionAttribute declared, Method method, String name,
 			ApplicationEventPublisher events) {
 		this.method = method;
+		this.manager = manager;
 		this.suspendsOthers = declared.getPropagationBehavior() == TransactionDefinition.PROPAGATION_REQUIRES_NEW;
 		TransactionAttribute attribute = new DelegatingTransactionAttribute(declared) {
 
@@ -60,6 +69,17 @@ public final class HandlerTransaction {
 
 	boolean suspendsOthers() {
 		return this.suspendsOthers;
+	}
+
+	/**
+	 * Whether nothing but {@code Connection.commit()} follows this listener's
+	 * {@code beforeCommit}. JPA flushes after it, and a subclass may do anything.
+	 */
+	public boolean commitsRightAfter(TransactionExecutionListener listener) {
+		Class<?> type = this.manager.getClass();
+		return (type == JdbcTransactionManager.class || type == DataSourceTransactionManager.class)
+				&& ((ConfigurableTransactionManager) this.manager).getTransactionExecutionListeners() instanceof List<TransactionExecutionListener> listeners
+				&& listener.equals(CollectionUtils.lastElement(listeners));
 	}
 
 	public @Nullable Object execute(Work work) throws Throwable {

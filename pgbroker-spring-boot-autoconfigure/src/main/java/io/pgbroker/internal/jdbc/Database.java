@@ -146,7 +146,15 @@ public final class Database implements Sql {
 	 * Run in the Spring transaction that owns the given connection.
 	 */
 	public Sql joining(Connection connection) {
-		return new JoinedSql(this.statements, connection, this.dataSource);
+		return new JoinedSql(this.statements, connection, this.dataSource, "");
+	}
+
+	/**
+	 * As {@link #joining}, for the transaction's last statement. If that succeeds, the
+	 * transaction commits in the same round trip.
+	 */
+	public Sql ending(Connection connection) {
+		return new JoinedSql(this.statements, connection, this.dataSource, ";\nCOMMIT");
 	}
 
 	/**
@@ -157,7 +165,7 @@ public final class Database implements Sql {
 		try {
 			boolean idle = PgDriver.isIdle(connection);
 			return (idle && connection.getAutoCommit()) ? committingOn(connection)
-					: new JoinedSql(this.statements, connection, null);
+					: new JoinedSql(this.statements, connection, null, "");
 		}
 		catch (SQLException ex) {
 			throw Statements.translate(null, ex);

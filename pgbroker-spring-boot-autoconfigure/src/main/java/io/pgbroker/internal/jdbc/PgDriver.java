@@ -46,6 +46,22 @@ public final class PgDriver {
 		}
 	}
 
+	public static boolean isClosed(Connection connection) {
+		try {
+			return connection.isClosed();
+		}
+		catch (SQLException ex) {
+			return true;
+		}
+	}
+
+	/**
+	 * Return the process id that the server, or a pooler, gave when it connected.
+	 */
+	public static int backendPid(Connection physical) {
+		return ((BaseConnection) physical).getBackendPID();
+	}
+
 	/**
 	 * Close its socket at once, even while another thread is reading from it.
 	 */

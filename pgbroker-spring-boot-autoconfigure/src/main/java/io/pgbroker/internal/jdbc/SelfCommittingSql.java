@@ -23,7 +23,7 @@ record SelfCommittingSql(Statements statements, Connection connection) implement
 	public <T> T atomically(Function<Sql, T> work) {
 		return run(null, () -> {
 			send(this.statements.begin());
-			T result = work.apply(new JoinedSql(this.statements, this.connection, null));
+			T result = work.apply(new JoinedSql(this.statements, this.connection, null, ""));
 			send("COMMIT");
 			return result;
 		});

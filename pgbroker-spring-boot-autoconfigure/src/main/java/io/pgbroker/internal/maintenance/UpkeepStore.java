@@ -62,9 +62,12 @@ final class UpkeepStore {
 		return this.sql.queryOne("""
 				SELECT pgbroker.apply_limits();
 				COMMIT AND CHAIN;
-				SELECT dead_nodes, leases, jobs, first_due FROM pgbroker.rescue(?, ?::interval, ?, ?, ?)""",
+				SELECT dead_nodes, leases, jobs, first_due, other_work FROM pgbroker.rescue(?, ?::interval, ?, ?, ?)""",
 				(row, index) -> {
 					hints.addScheduled(Columns.optionalInstant(row, 4));
+					if (row.getBoolean(5)) {
+						hints.add(Hints.Event.POLL);
+					}
 					return new Rescue(List.of((String[]) row.getArray(1).getArray()), row.getInt(2), row.getInt(3));
 				}, node, grace.toString(), leases.held().toArray(Long[]::new), leases.latest(), maxLeases);
 	}

@@ -107,9 +107,21 @@ public final class CallerTransactions {
 		return result;
 	}
 
+	/**
+	 * For the statement that completes a job in its handler's transaction.
+	 * @param commit whether to commit along with it
+	 */
+	public Sql completing(Connection connection, boolean commit) {
+		this.database.requireWritableThrough(connection);
+		return scoped(commit ? this.database.ending(connection) : this.database.joining(connection), null);
+	}
+
 	private Sql joining(Connection connection, @Nullable String scope) {
-		return new ScopedSql(this.database.joining(connection), scope, this.tenants.settings().rls(),
-				CurrentJob.get().roles());
+		return scoped(this.database.joining(connection), scope);
+	}
+
+	private Sql scoped(Sql sql, @Nullable String scope) {
+		return new ScopedSql(sql, scope, this.tenants.settings().rls(), CurrentJob.get().roles());
 	}
 
 	private static TransactionWatch watch(ConnectionHolder holder) {

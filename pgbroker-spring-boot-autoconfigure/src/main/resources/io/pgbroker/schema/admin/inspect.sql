@@ -48,7 +48,7 @@ BEGIN
             SELECT least(count(*), CASE WHEN limit_key = 'concurrency' THEN pgbroker.width(node_id, limited_type) END) AS runs
             FROM pgbroker.permit s
             WHERE type = limited_type AND (limit_key = 'concurrency' OR (tenant, key) = (j.tenant, its_key))
-              AND (cancelled OR (SELECT token FROM pgbroker.job WHERE id = s.id) = token)
+              AND (cancelled OR (SELECT token FROM pgbroker.live_job WHERE id = s.id) = token)
             GROUP BY node_id) nodes)
     UNION ALL
     SELECT 'LIMIT', CASE WHEN kind = 'HOLD' THEN 'A handler has put its key on hold.'

@@ -22,7 +22,7 @@ BEGIN
     WITH matching AS NOT MATERIALIZED (
         SELECT * FROM (
             SELECT id, type, tenant, key, enqueued_at, errors, priority, run_at, NULL AS ended_as, true AS live
-            FROM pgbroker.job
+            FROM pgbroker.live_job
             UNION ALL
             SELECT id, type, tenant, key, enqueued_at, errors, priority, run_at, state, false FROM pgbroker.ended_job
         ) every
@@ -65,6 +65,9 @@ DECLARE
     ended text;
 BEGIN
     PERFORM pgbroker.cancel(erased);
+    -- Waits for anyone else who is redeeming its receipt.
+    PERFORM FROM pgbroker.job WHERE id = erased FOR UPDATE;
+    PERFORM pgbroker.redeem_receipts(ARRAY[erased]);
     ended := pgbroker.state_of(erased);
     DELETE FROM pgbroker.history WHERE id = erased;
     IF NOT FOUND THEN

@@ -11,6 +11,12 @@ LANGUAGE sql IMMUTABLE AS $$
     SELECT pg_catalog.hashtextextended('pgbroker.' || name, 0)
 $$;
 
+-- Whether a node has missed a heartbeat.
+CREATE OR REPLACE FUNCTION pgbroker.is_late(n pgbroker.node) RETURNS boolean
+LANGUAGE sql AS $$
+    SELECT n.renewed_at < pgbroker.now() - least(n.lease / 2, interval '3 seconds')
+$$;
+
 -- The heartbeat. It also brings back a node that was declared dead. Returns false if rescue and apply_limits
 -- can have nothing to do: there is no lease and no limit, and no node has missed a heartbeat.
 CREATE OR REPLACE FUNCTION pgbroker.renew(
@@ -35,7 +41,7 @@ BEGIN
         PERFORM pgbroker.apply_limits();
     END IF;
     RETURN EXISTS (SELECT FROM pgbroker.lease) OR EXISTS (SELECT FROM pgbroker.type_limit) OR EXISTS (
-        SELECT FROM pgbroker.node WHERE limits <> '{}' OR renewed_at < clock - least(lease / 2, interval '3 seconds'));
+        SELECT FROM pgbroker.node n WHERE limits <> '{}' OR pgbroker.is_late(n));
 END $$;
 
 -- Makes this session the sign that the node lives. Not for sessions that a pooler shares.
@@ -82,11 +88,11 @@ CREATE OR REPLACE FUNCTION pgbroker.remove_dead_nodes(me uuid, grace interval) R
 LANGUAGE plpgsql AS $$
 DECLARE
     witness pgbroker.node;
-    dead record;
+    dead pgbroker.node;
 BEGIN
     SELECT * INTO witness FROM pgbroker.node WHERE id = me;
     FOR dead IN
-        SELECT id, name FROM pgbroker.node n
+        SELECT * FROM pgbroker.node n
         WHERE CASE
             WHEN greatest(renewed_at, witness.steady_since) + lease < witness.renewed_at THEN true
             WHEN greatest(renewed_at, witness.connected_at) + grace < witness.renewed_at
@@ -96,18 +102,20 @@ BEGIN
             END
         FOR UPDATE SKIP LOCKED
     LOOP
+        PERFORM pgbroker.end_unnamed_transactions(dead);
         DELETE FROM pgbroker.node WHERE id = dead.id;
         PERFORM pgbroker.end_sessions(ARRAY[pgbroker.node_name(dead.id)]);
         RETURN NEXT dead.name;
     END LOOP;
 END $$;
 
--- Removes dead nodes. Then ends the leases that nobody is working on: those of removed nodes, and the
+-- Removes dead nodes, and redeems the receipts of those that have missed a heartbeat.
+-- Then ends the leases that nobody is working on: those of removed nodes, and the
 -- caller's own, up to number latest, that it no longer holds. The tables decide, not the node: a lease
 -- stays until none of its runs is open. Up to max_leases of them have their open runs sent back.
 CREATE OR REPLACE FUNCTION pgbroker.rescue(
     me uuid, grace interval, held bigint[], latest bigint, max_leases integer,
-    OUT dead_nodes text[], OUT leases integer, OUT jobs integer, OUT first_due timestamptz)
+    OUT dead_nodes text[], OUT leases integer, OUT jobs integer, OUT first_due timestamptz, OUT other_work boolean)
 LANGUAGE plpgsql SET enable_seqscan = off AS $$
 DECLARE
     l pgbroker.lease;
@@ -115,6 +123,9 @@ DECLARE
     sent record;
 BEGIN
     dead_nodes := ARRAY(SELECT pgbroker.remove_dead_nodes(me, grace));
+    SELECT recheck INTO other_work FROM pgbroker.redeem_receipts(ARRAY(
+        SELECT unnest(job_ids) FROM pgbroker.lease
+        WHERE node_id <> me AND NOT EXISTS (SELECT FROM pgbroker.node n WHERE id = node_id AND NOT pgbroker.is_late(n))));
     leases := 0;
     jobs := 0;
     DELETE FROM pgbroker.lease
@@ -143,6 +154,7 @@ BEGIN
             runs.ids, runs.tokens, runs.outcomes, runs.delays, runs.errors, runs.on_failures, NULL, l.node_id <> me);
         jobs := jobs + sent.recorded;
         first_due := least(first_due, sent.first_due);
+        other_work := other_work OR sent.other_work;
         IF sent.recorded = coalesce(cardinality(runs.ids), 0) THEN
             DELETE FROM pgbroker.lease WHERE (node_id, number) = (l.node_id, l.number);
             leases := leases + 1;

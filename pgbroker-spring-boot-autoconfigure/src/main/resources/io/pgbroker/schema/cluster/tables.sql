@@ -19,16 +19,20 @@ COMMENT ON COLUMN pgbroker.node.connected_at IS 'When its session began: since w
 COMMENT ON COLUMN pgbroker.node.steady_since IS 'Since when its heartbeats have had no long gap: the time for which it knows that others could renew too.';
 COMMENT ON COLUMN pgbroker.node.types IS 'The job types that it has handlers for.';
 COMMENT ON COLUMN pgbroker.node.widths IS 'For each of its types, how many jobs its workers can run at once.';
-COMMENT ON COLUMN pgbroker.node.queues IS 'Its containers, as an array of JobNode.Queue.';
+COMMENT ON COLUMN pgbroker.node.queues IS 'Its containers, as an array of StoredQueue.';
 COMMENT ON COLUMN pgbroker.node.limits IS 'The limits on its handlers, by type.';
 COMMENT ON COLUMN pgbroker.node.declarations IS 'The schedules that it declares, as ids in schedule_declaration.';
 COMMENT ON COLUMN pgbroker.node.version IS 'The schema version that it was built for. An upgrade that it could not use waits until it has stopped.';
 
 CREATE UNLOGGED TABLE pgbroker.node_session (
     node_id           uuid PRIMARY KEY REFERENCES pgbroker.node ON DELETE CASCADE,
-    server_started_at timestamptz NOT NULL
+    server_started_at timestamptz NOT NULL,
+    backends          integer[],
+    unnamed_since     timestamptz
 );
 COMMENT ON TABLE pgbroker.node_session IS 'Nodes that took their session lock. Unlogged, so that a crash or failover, which drops the locks, drops these rows too.';
+COMMENT ON COLUMN pgbroker.node_session.backends IS 'The process ids of the connections on which its handlers'' transactions may have no name.';
+COMMENT ON COLUMN pgbroker.node_session.unnamed_since IS 'No such transaction that is still open began before this.';
 
 CREATE TABLE pgbroker.queue_owner (
     queue   text PRIMARY KEY,

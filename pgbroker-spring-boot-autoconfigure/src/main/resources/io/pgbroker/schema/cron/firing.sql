@@ -62,7 +62,7 @@ DECLARE
 BEGIN
     WITH locked AS MATERIALIZED (
         SELECT s.ctid AS tid, plan.*, plan.regular IS NOT NULL AND s.overlap = 'SKIP' AND EXISTS (
-                   SELECT FROM pgbroker.job j
+                   SELECT FROM pgbroker.live_job j
                    WHERE j.id = (SELECT job_id FROM pgbroker.firing WHERE (at, schedule, tenant) = (s.last_at, plan.name, plan.tenant))
                      AND (j.errors IS NULL OR pgbroker.state_of(j.id) = 'RUNNING')) AS overlaps_last
         FROM unnest(names, versions, next_ats, missed_counts, caught_up, regulars, tenants)

@@ -2,7 +2,7 @@
 -- stale, so repeating a call is harmless, and skips a job that another transaction has locked,
 -- so one open transaction holds up no other job.
 
--- Of the given runs, those that have no outcome yet.
+-- Of the given runs, those whose job has neither moved to history nor gone back to wait.
 CREATE OR REPLACE FUNCTION pgbroker.open_runs(ids bigint[], tokens integer[])
 RETURNS TABLE (id bigint, token integer)
 LANGUAGE plpgsql STABLE SET enable_seqscan = off AS $$
@@ -20,6 +20,7 @@ LANGUAGE plpgsql SET enable_seqscan = off AS $$
 DECLARE
     clock CONSTANT timestamptz := pgbroker.now();
     done tid[];
+    have_receipts boolean;
 BEGIN
     IF results IS NOT NULL THEN
         -- The locks make these the very runs that are recorded below.
@@ -38,13 +39,19 @@ BEGIN
         SELECT ctid FROM pgbroker.job
         WHERE id = ANY (ids) AND ((id, token) IN (SELECT unnest(ids), unnest(tokens))) IS TRUE
         FOR UPDATE SKIP LOCKED);
+    have_receipts := EXISTS (SELECT FROM pgbroker.receipt WHERE job_id = ANY (ids));
     INSERT INTO pgbroker.history (
         id, enqueued_at, run_at, finished_at, priority, attempt, slot, cancelled, type, payload, key, headers, errors,
         tenant)
-    SELECT id, enqueued_at, run_at, clock, priority, attempt + 1,
+    SELECT id, enqueued_at, run_at,
+           coalesce(CASE WHEN have_receipts THEN (SELECT finished_at FROM pgbroker.receipt WHERE job_id = id) END, clock),
+           priority, attempt + 1,
            (SELECT slot FROM pgbroker.history_partition WHERE opened_at IS NOT NULL AND closed_at IS NULL),
            false, type, payload, key, headers, errors, tenant
     FROM pgbroker.job WHERE ctid = ANY (done);
+    IF have_receipts THEN
+        DELETE FROM pgbroker.receipt WHERE job_id = ANY (ARRAY(SELECT id FROM pgbroker.job WHERE ctid = ANY (done)));
+    END IF;
     DELETE FROM pgbroker.job WHERE ctid = ANY (done);
     GET DIAGNOSTICS recorded = ROW_COUNT;
     recheck := pgbroker.tell_dependants(ids);
@@ -62,21 +69,11 @@ $$;
 -- Ends the other sessions of this database that go by one of these names.
 CREATE OR REPLACE FUNCTION pgbroker.end_sessions(names text[]) RETURNS void
 LANGUAGE plpgsql AS $$
-DECLARE
-    zombie integer;
 BEGIN
     PERFORM pg_stat_clear_snapshot();
-    FOR zombie IN
-        SELECT pid FROM pg_stat_get_activity(NULL)
-        WHERE application_name = ANY (names) AND pid <> pg_backend_pid()
-          AND datid = (SELECT oid FROM pg_database WHERE datname = current_database())
-    LOOP
-        BEGIN
-            PERFORM pg_terminate_backend(zombie);
-        EXCEPTION WHEN insufficient_privilege THEN
-            RAISE WARNING 'pgbroker may not end stale session %; grant it pg_signal_backend', zombie;
-        END;
-    END LOOP;
+    PERFORM pgbroker.end_backend(pid) FROM pg_stat_get_activity(NULL)
+    WHERE application_name = ANY (names) AND pid <> pg_backend_pid()
+      AND datid = (SELECT oid FROM pg_database WHERE datname = current_database());
 END $$;
 
 -- Ends the transactions that these runs still have open. They can no longer complete a job, and their
@@ -95,6 +92,7 @@ END $$;
 --   SNOOZED      waits for the delay
 --   HANDED_BACK  keeps the job's place among those that are due
 --
+-- A run whose receipt has committed has succeeded, whatever is said of it here.
 -- Returns how many it moved, when the first of them is due, and whether it may have left other work.
 CREATE OR REPLACE FUNCTION pgbroker.requeue(
     ids bigint[], tokens integer[], outcomes text[], delays interval[], run_errors jsonb[], on_failures text[],
@@ -104,22 +102,25 @@ DECLARE
     clock CONSTANT timestamptz := pgbroker.now();
     sent record;
     j pgbroker.job;
+    places tid[];
 BEGIN
     PERFORM pgbroker.end_runs(ids, tokens);
-    recorded := 0;
-    other_work := false;
+    places := ARRAY(
+        SELECT (SELECT ctid FROM pgbroker.job WHERE (id, token) = (run.id, run.token) FOR UPDATE SKIP LOCKED)
+        FROM unnest(ids, tokens) AS run (id, token));
+    SELECT * INTO recorded, other_work
+    FROM pgbroker.redeem_receipts(ARRAY(SELECT id FROM pgbroker.job WHERE ctid = ANY (places)));
     FOR sent IN
         WITH run AS MATERIALIZED (
-            SELECT given.*, locked.tid,
+            SELECT given.*,
                    CASE WHEN (locked.whole).unique_key IS NULL OR fails THEN given.id
                         ELSE pgbroker.retake_key(locked.whole, '{RUNNING,SUCCEEDED}') END AS winner
             -- Newest first, so that of two twins in one call the newer keeps the key.
             FROM (SELECT *, outcome = 'FAILED' AS fails, outcome IN ('RETRIED', 'FAILED') AS uses_attempt
-                  FROM unnest(ids, tokens, outcomes, delays, run_errors, on_failures, key_holds)
-                      AS zipped (id, token, outcome, delay, error, follow_up, holds_key)
+                  FROM unnest(ids, places, outcomes, delays, run_errors, on_failures, key_holds)
+                      AS zipped (id, tid, outcome, delay, error, follow_up, holds_key)
                   ORDER BY id DESC) given,
-                LATERAL (SELECT ctid AS tid, job AS whole FROM pgbroker.job WHERE (id, token) = (given.id, given.token)
-                         FOR UPDATE SKIP LOCKED) locked
+                LATERAL (SELECT job AS whole FROM pgbroker.job WHERE ctid = given.tid LIMIT 1) locked
         ), moved AS (
             UPDATE pgbroker.job
             SET token = job.token + 1,

@@ -7,3 +7,10 @@ CREATE TABLE pgbroker.progress (
     tenant text COLLATE "C" NOT NULL
 );
 COMMENT ON TABLE pgbroker.progress IS 'What a run last reported. Apart from job, whose row its own transaction is yet to delete.';
+
+CREATE TABLE pgbroker.receipt (
+    job_id      bigint PRIMARY KEY,
+    finished_at timestamptz NOT NULL,
+    tenant      text COLLATE "C" NOT NULL
+);
+COMMENT ON TABLE pgbroker.receipt IS 'Jobs that succeeded in their handler''s transaction, and have yet to move to history.';

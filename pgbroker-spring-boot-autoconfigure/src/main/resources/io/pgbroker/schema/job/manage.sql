@@ -11,7 +11,7 @@ BEGIN
     SELECT id, type, state, attempt + (state = 'RUNNING')::integer, priority, key, headers, pgbroker.payload(id),
            enqueued_at, run_at, (SELECT failed_at FROM pgbroker.failed WHERE id = job_id), errors, tenant
     FROM pgbroker.job, pgbroker.live_state(job)
-    WHERE id = job_id AND tenant = coalesce(scope, tenant)
+    WHERE EXISTS (SELECT FROM pgbroker.live_job WHERE id = job_id) AND id = job_id AND tenant = coalesce(scope, tenant)
     UNION ALL
     SELECT id, type, state, attempt, priority, key, headers,
            coalesce(payload, (SELECT value FROM pgbroker.large_payload p WHERE p.job_id = id)),
@@ -29,11 +29,16 @@ DECLARE
     was_running boolean;
 BEGIN
     PERFORM pgbroker.lock_key_of(job_id, scope);
-    DELETE FROM pgbroker.job WHERE id = job_id AND tenant = coalesce(scope, tenant) RETURNING * INTO j;
+    SELECT * INTO j FROM pgbroker.job
+    WHERE id = (SELECT id FROM pgbroker.live_job WHERE id = job_id) AND tenant = coalesce(scope, tenant) FOR UPDATE;
     IF NOT FOUND THEN
         RETURN NULL;
     END IF;
     was_running := NOT pgbroker.stop_waiting(j);
+    IF was_running AND pgbroker.has_receipt(j) THEN
+        RETURN NULL;
+    END IF;
+    DELETE FROM pgbroker.job WHERE id = j.id;
     UPDATE pgbroker.permit SET cancelled = true WHERE was_running AND (id, token) = (j.id, j.token);
     UPDATE pgbroker.group_member m SET cancelled = true WHERE m.job_id = j.id;
     -- Even if nothing seems to depend on it: the caller's snapshot may be old.

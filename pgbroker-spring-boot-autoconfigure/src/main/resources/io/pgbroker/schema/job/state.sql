@@ -1,6 +1,10 @@
 -- What state a job is in. It is defined here and nowhere else: a new way to wait is a new branch of
 -- waiting_job, or a new reason in the table blocked, and a line in stop_waiting.
 
+CREATE VIEW pgbroker.live_job AS
+SELECT * FROM pgbroker.job WHERE NOT EXISTS (SELECT FROM pgbroker.receipt WHERE job_id = id OFFSET 0);
+COMMENT ON VIEW pgbroker.live_job IS 'Every job that has not succeeded or been cancelled.';
+
 CREATE VIEW pgbroker.waiting_job AS
 SELECT id, type, tenant, 'READY' AS state, NULL AS blocked_by, '' COLLATE "C" AS cause, run_at AS since,
        true AS is_in_run_order, rank, run_at, '-infinity'::timestamptz AS due_at
@@ -26,11 +30,16 @@ COMMENT ON COLUMN pgbroker.waiting_job.due_at IS 'When it turns READY. An index 
 CREATE VIEW pgbroker.running_job AS
 SELECT run.id, j.type, j.tenant, 'RUNNING' AS state, run.node_id
 FROM (SELECT node_id, unnest(job_ids) AS id, unnest(tokens) AS token FROM pgbroker.lease) run,
-    LATERAL (SELECT type, tenant FROM pgbroker.job WHERE (id, token) = (run.id, run.token) LIMIT 1) j;
+    LATERAL (SELECT type, tenant FROM pgbroker.live_job WHERE (id, token) = (run.id, run.token) LIMIT 1) j;
 COMMENT ON VIEW pgbroker.running_job IS 'Every other live job: one that a lease lists with its current token.';
 
 CREATE VIEW pgbroker.ended_job AS
-SELECT CASE WHEN cancelled THEN 'CANCELLED' ELSE 'SUCCEEDED' END AS state, * FROM pgbroker.history;
+SELECT id, CASE WHEN cancelled THEN 'CANCELLED' ELSE 'SUCCEEDED' END AS state, finished_at, attempt,
+       type, tenant, priority, key, headers, payload, errors, enqueued_at, run_at
+FROM pgbroker.history
+UNION ALL
+SELECT job_id, 'SUCCEEDED', finished_at, attempt + 1, type, j.tenant, priority, key, headers, payload, errors, enqueued_at, run_at
+FROM pgbroker.receipt, LATERAL (SELECT * FROM pgbroker.job WHERE id = job_id LIMIT 1) j;
 COMMENT ON VIEW pgbroker.ended_job IS 'Every job that is no longer live, until it is pruned.';
 
 -- The state of a live job. Leases have no index by job, so one that does not wait is taken to be running.
@@ -50,7 +59,7 @@ LANGUAGE plpgsql STABLE AS $$
 DECLARE
     j pgbroker.job;
 BEGIN
-    SELECT * INTO j FROM pgbroker.job WHERE id = job_id;
+    SELECT * INTO j FROM pgbroker.live_job WHERE id = job_id;
     IF FOUND THEN
         RETURN (pgbroker.live_state(j)).state;
     END IF;

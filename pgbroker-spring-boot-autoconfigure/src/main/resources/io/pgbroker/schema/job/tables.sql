@@ -37,7 +37,7 @@ CREATE TABLE pgbroker.job (
     on_failure    text,
     tenant        text COLLATE "C" NOT NULL DEFAULT ''
 );
-COMMENT ON TABLE pgbroker.job IS 'Every job that has not succeeded or been cancelled. It has a row in ready, scheduled, blocked, key_queue or failed, or else it is running.';
+COMMENT ON TABLE pgbroker.job IS 'Every job that is not in history yet. It has a row in ready, scheduled, blocked, key_queue, failed or receipt, or else it is running.';
 COMMENT ON COLUMN pgbroker.job.tenant IS 'Empty for no tenant, here and in every other table.';
 COMMENT ON COLUMN pgbroker.job.scheduled_for IS 'When it was first meant to run.';
 COMMENT ON COLUMN pgbroker.job.run_at IS 'When it is, or last was, due: its place among the jobs of its priority.';

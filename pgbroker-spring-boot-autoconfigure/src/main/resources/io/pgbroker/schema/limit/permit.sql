@@ -47,7 +47,7 @@ BEGIN
                    SELECT FROM pgbroker.lease WHERE (node_id, number) = (s.node_id, s.lease_number) OFFSET 0)) AS is_running,
                ordered AND j.token IS NOT NULL AND NOT (skip_failed AND EXISTS (
                    SELECT FROM pgbroker.failed WHERE id = s.id OFFSET 0)) AS keeps_its_place
-        FROM pgbroker.permit s LEFT JOIN LATERAL (SELECT token FROM pgbroker.job WHERE id = s.id LIMIT 1) j ON true
+        FROM pgbroker.permit s LEFT JOIN LATERAL (SELECT token FROM pgbroker.live_job WHERE id = s.id LIMIT 1) j ON true
         WHERE s.type = job_type
     ), removed AS (
         DELETE FROM pgbroker.permit s

@@ -12,7 +12,7 @@ BEGIN
 
     -- Version 1 has no such table. Its functions are dropped by the upgrade from it.
     IF installed_version > 1 THEN
-        DROP VIEW IF EXISTS pgbroker.waiting_job, pgbroker.running_job, pgbroker.ended_job;
+        DROP VIEW IF EXISTS pgbroker.waiting_job, pgbroker.running_job, pgbroker.ended_job, pgbroker.live_job;
         FOR old_function IN
             DELETE FROM pgbroker.own_function
             WHERE name <> 'enqueue' AND (todays_functions -> name @> to_jsonb(headers)) IS NOT TRUE

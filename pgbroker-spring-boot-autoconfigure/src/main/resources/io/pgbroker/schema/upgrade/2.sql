@@ -108,7 +108,7 @@ ALTER INDEX pgbroker.held_line RENAME TO key_queue_order;
 ALTER INDEX pgbroker.line_order RENAME TO key_head_order;
 ALTER INDEX pgbroker.slot_key RENAME TO permit_key;
 ALTER INDEX pgbroker.allowance_until RENAME TO rate_usage_until;
-COMMENT ON TABLE pgbroker.job IS 'Every job that has not succeeded or been cancelled. It has a row in ready, scheduled, blocked, key_queue or failed, or else it is running.';
+COMMENT ON TABLE pgbroker.job IS 'Every job that is not in history yet. It has a row in ready, scheduled, blocked, key_queue, failed or receipt, or else it is running.';
 COMMENT ON TABLE pgbroker.key_queue IS 'Due jobs of types that are limited by key, in a queue for each key. Jobs without one share the empty key.';
 COMMENT ON TABLE pgbroker.key_head IS 'The first queued job of each key that has a free permit. A full key has no row, and so costs a claim nothing.';
 
@@ -151,3 +151,15 @@ COMMENT ON TABLE pgbroker.retention_request IS 'The retentions that worker nodes
 -- Version 1 did not record its retention. For a day, in which every node can ask for its own, all that it kept stays.
 INSERT INTO pgbroker.retention_request
 SELECT clock_timestamp() - min(opened_at) + interval '1 day', clock_timestamp() FROM pgbroker.history_partition;
+
+CREATE TABLE pgbroker.receipt (
+    job_id      bigint PRIMARY KEY,
+    finished_at timestamptz NOT NULL,
+    tenant      text COLLATE "C" NOT NULL
+);
+COMMENT ON TABLE pgbroker.receipt IS 'Jobs that succeeded in their handler''s transaction, and have yet to move to history.';
+
+ALTER TABLE pgbroker.node_session ADD backends integer[], ADD unnamed_since timestamptz;
+COMMENT ON COLUMN pgbroker.node_session.backends IS 'The process ids of the connections on which its handlers'' transactions may have no name.';
+COMMENT ON COLUMN pgbroker.node_session.unnamed_since IS 'No such transaction that is still open began before this.';
+COMMENT ON COLUMN pgbroker.node.queues IS 'Its containers, as an array of StoredQueue.';

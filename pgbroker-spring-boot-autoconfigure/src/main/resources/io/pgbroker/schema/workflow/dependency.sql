@@ -30,7 +30,7 @@ BEGIN
             SELECT sealed, was_cancelled FROM pgbroker.job_group WHERE (id, tenant) = (wanted, their_tenant) FOR KEY SHARE) g ON true
         WHERE g.sealed IS NULL OR g.was_cancelled OR (g.sealed AND NOT EXISTS (
             SELECT FROM pgbroker.group_member
-            WHERE (job_id, group_id) = (adder, wanted) AND EXISTS (SELECT FROM pgbroker.job WHERE id = adder)))
+            WHERE (job_id, group_id) = (adder, wanted) AND EXISTS (SELECT FROM pgbroker.live_job WHERE id = adder)))
         LIMIT 1);
 END $$;
 

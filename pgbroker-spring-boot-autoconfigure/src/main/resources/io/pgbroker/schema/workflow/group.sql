@@ -59,7 +59,7 @@ BEGIN
                count(*) FILTER (WHERE state = 'cancelled') AS cancelled
         FROM (SELECT CASE
                   WHEN cancelled THEN 'cancelled'
-                  WHEN (SELECT id FROM pgbroker.job WHERE id = job_id) IS NULL THEN 'succeeded'
+                  WHEN (SELECT id FROM pgbroker.live_job WHERE id = job_id) IS NULL THEN 'succeeded'
                   WHEN (SELECT id FROM pgbroker.failed WHERE id = job_id) IS NULL THEN 'unfinished'
                   ELSE 'failed' END AS state
               FROM pgbroker.group_member WHERE group_id = wanted OFFSET 0) members) m
@@ -93,7 +93,7 @@ BEGIN
                 SELECT ctid, job_id FROM pgbroker.group_member
                 WHERE group_id = wanted AND (SELECT id FROM pgbroker.failed WHERE id = job_id) IS NULL
                 ORDER BY job_id DESC LIMIT 10000) newest
-            WHERE (SELECT id FROM pgbroker.job WHERE id = job_id) IS NULL))
+            WHERE (SELECT id FROM pgbroker.live_job WHERE id = job_id) IS NULL))
         RETURNING cancelled
     )
     SELECT count(*) AS total, count(*) FILTER (WHERE cancelled) AS cancelled INTO ended FROM removed;

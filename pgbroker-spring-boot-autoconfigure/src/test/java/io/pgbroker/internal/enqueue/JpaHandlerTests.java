@@ -25,10 +25,11 @@ class JpaHandlerTests {
 	@CsvSource({ "JPA, declared", "JPA, requested", "JPA_WITHOUT_AUTO_COMMIT, declared",
 			"JPA_WITHOUT_AUTO_COMMIT, requested" })
 	void entitiesThatAreFlushedAtCommitShareTheFateOfTheCompletion(Setup setup, String type) {
+		this.cluster.database().keepCompletions();
 		this.cluster.database().jdbc().execute("ALTER TABLE effect ADD CHECK (job_id > 1)");
 		TestNode node = setup.producer(this.cluster, Handlers.class).with("pgbroker.worker.enabled=true").start();
 		assertThat(node.awaitState(node.enqueue(type), JobState.SUCCEEDED).attempt()).isEqualTo(2);
-		assertThat(this.cluster.database().count("effect e, pgbroker.history h WHERE e.xmin = h.xmin")).isOne();
+		assertThat(this.cluster.database().count("effect e, completion c WHERE e.xmin = c.xmin")).isOne();
 	}
 
 	static class Handlers {

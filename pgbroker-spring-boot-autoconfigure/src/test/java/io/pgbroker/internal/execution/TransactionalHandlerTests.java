@@ -50,6 +50,7 @@ class TransactionalHandlerTests {
 	@ValueSource(classes = { OnMethod.class, OnClass.class, OnInterface.class, MetaAnnotated.class, Jakarta.class,
 			RequiresNew.class, Nested.class, Mandatory.class, Serializable.class })
 	void writesFollowUpsAndCompletionCommitTogetherHoweverTheTransactionIsDeclared(Class<?> handler) {
+		this.cluster.database().keepCompletions();
 		TestNode node = this.cluster.node(handler).with("pgbroker.handlers.work.backoff=0").start();
 		long id = node.enqueue("work");
 		Job job = node.awaitState(id, JobState.SUCCEEDED);
@@ -58,7 +59,7 @@ class TransactionalHandlerTests {
 		assertThat(this.cluster.database().count("pgbroker.job WHERE type = 'follow-up'")).isOne();
 		// The transaction ids of a savepoint's rows are their own.
 		if (handler != Nested.class) {
-			assertThat(this.cluster.database().count("effect e, pgbroker.history h WHERE e.xmin = h.xmin")).isOne();
+			assertThat(this.cluster.database().count("effect e, completion c WHERE e.xmin = c.xmin")).isOne();
 		}
 	}
 
@@ -155,6 +156,7 @@ class TransactionalHandlerTests {
 
 	@Test
 	void handlerCanOpenTheCompletingTransactionAtItsEnd() {
+		this.cluster.database().keepCompletions();
 		TestNode node = this.cluster.worker();
 		node.script((job) -> {
 			assertThat(TransactionSynchronizationManager.isActualTransactionActive()).isFalse();
@@ -166,7 +168,7 @@ class TransactionalHandlerTests {
 		});
 		assertThat(node.awaitState(node.enqueue("plain"), JobState.SUCCEEDED).attempt()).isEqualTo(2);
 		assertThat(effects()).containsExactly("attempt 2");
-		assertThat(this.cluster.database().count("effect e, pgbroker.history h WHERE e.xmin = h.xmin")).isOne();
+		assertThat(this.cluster.database().count("effect e, completion c WHERE e.xmin = c.xmin")).isOne();
 	}
 
 	@Test

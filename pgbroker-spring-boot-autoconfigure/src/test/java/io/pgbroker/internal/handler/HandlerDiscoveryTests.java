@@ -56,9 +56,10 @@ class HandlerDiscoveryTests {
 
 	@Test
 	void scopedHandlerCompletesInItsTransaction() {
+		this.cluster.database().keepCompletions();
 		TestNode node = this.cluster.node(Scoped.class).start();
 		node.awaitState(node.enqueue("scoped"), JobState.SUCCEEDED);
-		assertThat(this.cluster.database().count("pgbroker.job j, pgbroker.history h WHERE j.xmin = h.xmin")).isOne();
+		assertThat(this.cluster.database().count("pgbroker.job j, completion c WHERE j.xmin = c.xmin")).isOne();
 	}
 
 	@Test

@@ -39,12 +39,13 @@ class SqlRoutineTests {
 	@ParameterizedTest
 	@ValueSource(strings = { "note", " Public.NOTE", "\"Shop\".note" })
 	void routineGetsThePayloadAsDataAndCommitsWithTheJob(String name) {
+		this.cluster.database().keepCompletions();
 		TestNode node = this.cluster.worker("pgbroker.handlers.[order.Note].routine=" + name);
 		node.awaitState(
 				node.enqueue(JobRequest.of("order.Note", Map.of("text", "'); DROP TABLE effect; --")).tenant("a")),
 				JobState.SUCCEEDED);
 		assertThat(this.cluster.database()
-			.count("effect e, pgbroker.history h WHERE e.xmin = h.xmin AND note = ?", "a'); DROP TABLE effect; --"))
+			.count("effect e, completion c WHERE e.xmin = c.xmin AND note = ?", "a'); DROP TABLE effect; --"))
 			.isOne();
 	}
 

@@ -39,6 +39,7 @@ class BatchHandlerTests {
 
 	@Test
 	void fullBatchesEachCommitAsOneBesideOtherTypes() {
+		this.cluster.database().keepCompletions();
 		TestNode node = start(LONG_WAIT);
 		node.jobs()
 			.enqueueAll(IntStream.range(0, 400)
@@ -46,7 +47,7 @@ class BatchHandlerTests {
 				.toList());
 		await().until(() -> this.database.count("pgbroker.history") == 400);
 		assertThat(sizes(node)).containsExactly(50, 50, 50, 50);
-		assertThat(this.database.count("effect WHERE xmin::text IN (SELECT xmin::text FROM pgbroker.history)"))
+		assertThat(this.database.count("effect WHERE xmin::text IN (SELECT xmin::text FROM completion)"))
 			.isEqualTo(200);
 	}
 
