@@ -30,7 +30,7 @@ final class HintFormat {
 	/**
 	 * With the longest type names, this many stay under PostgreSQL's 8,000 bytes.
 	 */
-	private static final int LINES_PER_MESSAGE = 16;
+	private static final int LINES_PER_MESSAGE = 13;
 
 	private final String sender = UUID.randomUUID() + "\n";
 
