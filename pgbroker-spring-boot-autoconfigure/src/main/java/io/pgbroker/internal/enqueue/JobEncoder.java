@@ -2,6 +2,7 @@ package io.pgbroker.internal.enqueue;
 
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.Type;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
@@ -28,6 +29,12 @@ import org.jspecify.annotations.Nullable;
 public final class JobEncoder {
 
 	private static final int MAX_KEY_LENGTH = 512;
+
+	/**
+	 * An index entry holds about 2,700 bytes, of which a type's and a tenant's name can
+	 * take 1,024.
+	 */
+	private static final int MAX_KEY_BYTES = 1_536;
 
 	private static final int MAX_PARENTS = 10_000;
 
@@ -75,7 +82,7 @@ public final class JobEncoder {
 		String type = type((request.getType() != null) ? request.getType() : payloadClass.type(), payload);
 		String key = (request.getKey() != null) ? request.getKey() : payloadClass.keyOf(payload);
 		if (key != null) {
-			checkText(type, "key", key, MAX_KEY_LENGTH);
+			checkKey(type, "key", key);
 		}
 		checkHeaders(type, request.getHeaders());
 		return new NewJob(type, bytes(type, "payload", payload, readAs(type, payload, payloadClass)),
@@ -122,7 +129,7 @@ public final class JobEncoder {
 		if (uniqueness == null) {
 			return null;
 		}
-		checkText(type, "unique or idempotency key", uniqueness.key(), MAX_KEY_LENGTH);
+		checkKey(type, "unique or idempotency key", uniqueness.key());
 		if (links(type, request) != null) {
 			throw refusal(type, "request",
 					"has a unique or idempotency key as well as parents or a group, which a merge would drop");
@@ -187,16 +194,24 @@ public final class JobEncoder {
 		for (Map.Entry<String, String> header : headers.entrySet()) {
 			checkText(type, "header name", header.getKey(), MAX_HEADER_NAME_LENGTH);
 			checkText(type, "header '" + header.getKey() + "'", header.getValue(), MAX_HEADERS_LENGTH);
-			length += header.getKey().length() + header.getValue().length();
+			length += Names.length(header.getKey()) + Names.length(header.getValue());
 		}
 		if (length > MAX_HEADERS_LENGTH) {
 			throw refusal(type, "headers", "have " + length + " characters in all; the limit is " + MAX_HEADERS_LENGTH);
 		}
 	}
 
+	private static void checkKey(String type, String part, String key) {
+		checkText(type, part, key, MAX_KEY_LENGTH);
+		int bytes = key.getBytes(StandardCharsets.UTF_8).length;
+		if (bytes > MAX_KEY_BYTES) {
+			throw refusal(type, part, "has " + bytes + " bytes in UTF-8; the limit is " + MAX_KEY_BYTES);
+		}
+	}
+
 	private static void checkText(String type, String part, String text, int maxLength) {
-		if (text.length() > maxLength) {
-			throw refusal(type, part, "has " + text.length() + " characters; the limit is " + maxLength);
+		if (Names.length(text) > maxLength) {
+			throw refusal(type, part, "has " + Names.length(text) + " characters; the limit is " + maxLength);
 		}
 		if (text.codePoints().anyMatch((c) -> c == 0 || Names.isHalfAPair(c))) {
 			throw refusal(type, part, "contains NUL or a broken surrogate, which PostgreSQL cannot store");

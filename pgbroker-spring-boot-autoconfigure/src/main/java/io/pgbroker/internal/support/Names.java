@@ -41,15 +41,22 @@ public final class Names {
 		if (name.isEmpty()) {
 			throw new InvalidJobException(what + " must not be blank.");
 		}
-		if (name.length() > MAX_LENGTH) {
+		if (length(name) > MAX_LENGTH) {
 			throw new InvalidJobException(
-					what + " has " + name.length() + " characters; the limit is " + MAX_LENGTH + ".");
+					what + " has " + length(name) + " characters; the limit is " + MAX_LENGTH + ".");
 		}
 		// Names appear in logs and notifications, a line each.
 		if (name.codePoints().anyMatch((c) -> Character.isISOControl(c) || isHalfAPair(c))) {
 			throw new InvalidJobException(what + " must not contain control characters or broken surrogates.");
 		}
 		return name;
+	}
+
+	/**
+	 * Count characters as PostgreSQL does, for which a surrogate pair is one.
+	 */
+	public static int length(String text) {
+		return text.codePointCount(0, text.length());
 	}
 
 	public static boolean isHalfAPair(int codePoint) {

@@ -8,7 +8,6 @@ import java.util.List;
 import java.util.stream.Stream;
 
 import io.pgbroker.InvalidJobException;
-import io.pgbroker.Job;
 import io.pgbroker.JobKey;
 import io.pgbroker.JobRequest;
 import io.pgbroker.fixture.TestCluster;
@@ -25,9 +24,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
+/**
+ * The bad jobs that only Java can express. {@link EnqueueValidationTests} has the rest.
+ */
 class RefusedJobTests {
-
-	private static final int MEGABYTE = 1 << 20;
 
 	@AutoClose
 	private static final TestCluster cluster = new TestCluster();
@@ -49,20 +49,13 @@ class RefusedJobTests {
 		List<Object> cycle = new ArrayList<>();
 		cycle.add(cycle);
 		return Stream.of(bad(null, "must not be null"), bad(new Untyped(), "Untyped has no type name. Annotate it"),
-				bad(List.of(new Untyped()), "Use enqueueAll"), bad(TestNode.request(" "), "must not be blank"),
-				bad(TestNode.request("t".repeat(129)), "type name has 129 characters; the limit is 128"),
-				bad(TestNode.request("a\0b"), "control characters"),
+				bad(List.of(new Untyped()), "Use enqueueAll"), bad(TestNode.request("a\0b"), "control characters"),
 				bad(TestNode.request("a\uD83D"), "broken surrogates"),
-				bad(mail.key("k".repeat(513)), "key of job type 'mail' has 513 characters; the limit is 512"),
 				bad(mail.key("a\0"), "key of job type 'mail' contains NUL"),
-				bad(mail.header("h".repeat(129), ""), "header name of job type 'mail' has 129 characters"),
-				bad(mail.header("h", "v".repeat(8193)), "header 'h' of job type 'mail' has 8193 characters"),
 				bad(mail.header("h", "\uDE00"), "header 'h' of job type 'mail' contains NUL or a broken surrogate"),
-				bad(mail.header("a", "v".repeat(5000)).header("b", "v".repeat(5000)), "10002 characters in all"),
 				bad(mail.delay(Duration.ofSeconds(Long.MAX_VALUE)), "delay of job type 'mail'"),
 				bad(mail.runAt(Instant.MAX), "runAt of job type 'mail' is +1000000000"),
 				bad(mail.runAt(Instant.MIN), "outside the years 1 to 9999"),
-				bad(JobRequest.of("mail", "x".repeat(MEGABYTE - 1)), "raise pgbroker.max-payload-size"),
 				bad(JobRequest.of("mail", new Unreadable()), "Unreadable, cannot be serialised: no body"),
 				bad(JobRequest.of("mail", cycle), "ArrayList, cannot be serialised"),
 				bad(JobRequest.of("mail", new TwoKeys(1, 2)), "TwoKeys has @JobKey on"),
@@ -94,18 +87,6 @@ class RefusedJobTests {
 				.isThrownBy(() -> node.jobs().enqueueAll(jobs))
 				.withMessageContainingAll("index 5001", "has no type name"));
 		assertThat(Stored.types(cluster)).isEmpty();
-	}
-
-	@Test
-	void jobAtEveryLimitIsAccepted() {
-		JobRequest request = JobRequest.of("語".repeat(128), "x".repeat(MEGABYTE - 2))
-			.key("語".repeat(512))
-			.header("h".repeat(128), "語".repeat(8192 - 128));
-		Job job = node.job(node.enqueue(request));
-		assertThat(job.type()).isEqualTo(request.getType());
-		assertThat(job.key()).isEqualTo(request.getKey());
-		assertThat(job.headers()).isEqualTo(request.getHeaders());
-		assertThat(job.payload().bytes()).hasSize(MEGABYTE);
 	}
 
 	@Test

@@ -52,30 +52,19 @@ class SqlEnqueueTests {
 	}
 
 	@Test
-	void whatJavaRefusesIsRefused() {
-		this.cluster.worker("pgbroker.max-payload-size=1KB");
+	void badArgumentsThatNoJobRequestCanExpressAreRefused() {
 		"""
 				NULL | type name
-				' ' | type name
-				E'a\\nb' | control characters
-				repeat('t', 129) | 128 characters
 				't', '{' | invalid input syntax for type json
 				't', NULL | null payload
 				't', ' null' | null payload
-				't', to_json(repeat('x', 2000)) | pgbroker.max-payload-size
-				't', delay => '2000 years' | 365000 days
 				't', run_at => 'infinity' | years 1 to 9999
-				't', key => repeat('k', 513) | 512 characters
+				't', delay => '1s', run_at => now() | both a delay and a run_at
 				't', headers => '[]' | not a JSON object
 				't', headers => '{"a": 1}' | not a string
-				't', headers => jsonb_build_object('a', repeat('v', 9000)) | 8192
-				't', tenant => 'a ' | tenant's name
 				't', unique_key => 'u', idempotency_key => 'i' | only one of
 				't', debounce_key => 'd' | max_wait
-				't', unique_key => 'u', depends_on => '{1}' | a merge would drop
-				't', depends_on => '{99}' | parent job 99 does not exist
 				't', depends_on => '{NULL}' | parent job null does not exist
-				't', group_id => 99 | group 99 does not exist
 				""".lines()
 			.map((line) -> line.split(" \\| ", 2))
 			.forEach((line) -> assertThatThrownBy(() -> enqueue(line[0]), "%s", line[0]).rootCause()
@@ -84,6 +73,14 @@ class SqlEnqueueTests {
 			.rootCause()
 			.hasMessageContaining("another tenant");
 		assertThat(this.cluster.database().count("pgbroker.job")).isZero();
+	}
+
+	@Test
+	void payloadLimitIsThatOfTheWorkers() {
+		this.cluster.worker("pgbroker.max-payload-size=1KB");
+		enqueue("'t', to_json(repeat('x', 1022))");
+		assertThatThrownBy(() -> enqueue("'t', to_json(repeat('x', 1023))")).rootCause()
+			.hasMessageContaining("pgbroker.max-payload-size");
 	}
 
 	@Test
