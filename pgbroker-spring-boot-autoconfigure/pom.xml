@@ -229,6 +229,8 @@
 				<configuration>
 					<!-- Much of the tests' time goes to waiting for leases and time-outs. -->
 					<forkCount>2</forkCount>
+					<!-- The long classes in chaos come early, so that neither JVM is left alone with one at the end. -->
+					<runOrder>alphabetical</runOrder>
 					<argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
 				</configuration>
 			</plugin>
