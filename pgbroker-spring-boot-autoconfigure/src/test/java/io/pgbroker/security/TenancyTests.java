@@ -163,7 +163,10 @@ class TenancyTests {
 				.containsExactly(true, false, true, true, true);
 			assertThat(schedules.create(ScheduleRequest.cron("daily", "@daily", request("x").tenant(tenant)))).isTrue();
 		}
-		await().during(Duration.ofMillis(200)).until(() -> gate.arrivals() == 2);
+		gate.awaitArrivals(2);
+		node.awaitClaim();
+		assertThat(this.database.leasedJobs()).isEqualTo(2);
+		assertThat(gate.arrivals()).isEqualTo(2);
 		assertThat(as("a", () -> schedules.delete("daily"))).isTrue();
 		assertThat(as("a", () -> schedules.trigger("daily"))).isEmpty();
 		assertThat(as("b", () -> schedules.list())).extracting(JobSchedule::tenant).containsExactly("b");

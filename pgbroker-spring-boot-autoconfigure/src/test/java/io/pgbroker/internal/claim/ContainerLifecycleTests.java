@@ -36,7 +36,9 @@ class ContainerLifecycleTests {
 		TestNode node = this.cluster.worker("pgbroker.worker.poll-interval=1h");
 		node.container().stop();
 		long id = node.enqueue("plain");
-		await().during(Duration.ofMillis(300)).until(() -> node.job(id).state() == JobState.READY);
+		node.awaitSteps(Claimer.class);
+		assertThat(node.job(id).state()).isEqualTo(JobState.READY);
+		assertThat(this.cluster.database().count("pgbroker.job WHERE token > 0")).as("handed back").isZero();
 		assertThat(node.container().isRunning()).isFalse();
 		node.container().start();
 		node.awaitState(id, JobState.SUCCEEDED);
@@ -66,8 +68,11 @@ class ContainerLifecycleTests {
 		// Fast jobs first, so that the node claims ahead.
 		node.jobs().enqueueAll(Collections.nCopies(100, TestNode.request("plain")));
 		gate.awaitArrivals(1);
-		node.enqueue("plain");
-		await().during(Duration.ofMillis(300)).until(() -> gate.arrivals() == 1);
+		long extra = node.enqueue("plain");
+		node.awaitClaim();
+		// A job that was claimed ahead goes back when no worker takes it.
+		await().until(() -> node.job(extra).state() != JobState.RUNNING || gate.arrivals() > 1);
+		assertThat(gate.arrivals()).isOne();
 		gate.open();
 		await().until(() -> this.cluster.database().count("pgbroker.history") == 101);
 	}
@@ -77,9 +82,14 @@ class ContainerLifecycleTests {
 		Gate gate = this.cluster.closeLater(new Gate());
 		TestNode node = this.cluster.worker().script((job) -> gate.pass());
 		node.enqueue("plain");
-		await().until(node.bean(Node.class)::isRescueDue);
+		gate.awaitArrivals(1);
+		node.awaitSteps(Node.class);
+		assertThat(node.bean(Node.class).isRescueDue()).isTrue();
 		gate.open();
-		await().until(() -> !node.bean(Node.class).isRescueDue());
+		await().untilAsserted(() -> {
+			node.awaitSteps(Node.class);
+			assertThat(node.bean(Node.class).isRescueDue()).isFalse();
+		});
 	}
 
 	@Test
@@ -138,7 +148,10 @@ class ContainerLifecycleTests {
 		await().until(() -> !container.isRunning());
 
 		TestNode staying = this.cluster.worker("pgbroker.worker.lease=2s");
-		await().during(Duration.ofSeconds(5)).until(() -> staying.job(id).state() == JobState.RUNNING);
+		staying.awaitRescueAfter(Duration.ofSeconds(2));
+		this.cluster.database().awaitHeartbeats(2);
+		assertThat(staying.job(id).state()).isEqualTo(JobState.RUNNING);
+		assertThat(this.cluster.database().count("pgbroker.job WHERE token > 0")).as("rescued").isZero();
 		gate.open();
 		closed.get();
 		assertThat(staying.job(id).state()).isEqualTo(JobState.SUCCEEDED);

@@ -1,6 +1,5 @@
 package io.pgbroker.internal.claim;
 
-import java.time.Duration;
 import java.util.Collections;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -12,6 +11,7 @@ import io.pgbroker.fixture.Gate;
 import io.pgbroker.fixture.ScriptedHandlers;
 import io.pgbroker.fixture.TestCluster;
 import io.pgbroker.fixture.TestNode;
+import io.pgbroker.internal.cluster.Node;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -46,7 +46,11 @@ class ExclusiveQueueTests {
 		CompletableFuture<Void> stopped = CompletableFuture.runAsync(owner.container()::stop);
 		await().until(() -> !owner.container().isRunning());
 		long id = next.enqueue("plain");
-		await().during(Duration.ofSeconds(2)).until(() -> next.job(id).state() == JobState.READY);
+		// Queues are given up and taken over at heartbeats.
+		owner.awaitSteps(Node.class);
+		next.awaitSteps(Node.class);
+		next.awaitClaim();
+		assertThat(next.job(id).state()).isEqualTo(JobState.READY);
 		this.gate.open();
 		stopped.get();
 		next.awaitState(id, JobState.SUCCEEDED);

@@ -93,8 +93,9 @@ class ConnectionFaultTests {
 			.script((job) -> this.gate.pass());
 		busy.jobs().enqueueAll(Collections.nCopies(2, TestNode.request("atomic")));
 		this.gate.awaitArrivals(2);
-		this.cluster.worker(SHORT_LEASE);
-		await().during(Duration.ofSeconds(9)).until(() -> this.database.count("pgbroker.job WHERE token = 0") == 2);
+		this.cluster.worker(SHORT_LEASE).awaitRescueAfter(Duration.ofSeconds(3));
+		this.database.awaitHeartbeats(2);
+		assertThat(this.database.count("pgbroker.job WHERE token = 0")).isEqualTo(2);
 		this.gate.open();
 		await().until(() -> this.database.count("pgbroker.history") == 2);
 		assertThat(this.gate.interrupts()).isZero();
@@ -147,11 +148,14 @@ class ConnectionFaultTests {
 		TestNode node = this.cluster.worker().script((job) -> this.gate.pass());
 		long id = node.enqueue("plain");
 		this.gate.awaitArrivals(1);
-		this.cluster.worker();
+		TestNode other = this.cluster.worker();
 		this.database.jdbc().queryForList("""
 				SELECT pg_terminate_backend(pid) FROM pg_stat_activity
 				WHERE datname = current_database() AND application_name LIKE 'pgbroker node %'""");
-		await().during(Duration.ofSeconds(8)).until(() -> node.job(id).state() == JobState.RUNNING);
+		// The time that a node without a session has to reconnect.
+		other.awaitRescueAfter(Duration.ofSeconds(5));
+		assertThat(node.job(id).state()).isEqualTo(JobState.RUNNING);
+		assertThat(this.database.count("pgbroker.job WHERE token > 0")).as("rescued").isZero();
 		assertThat(this.gate.interrupts()).isZero();
 		this.gate.open();
 	}

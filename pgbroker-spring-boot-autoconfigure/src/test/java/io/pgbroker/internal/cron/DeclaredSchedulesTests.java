@@ -2,6 +2,7 @@ package io.pgbroker.internal.cron;
 
 import java.sql.Connection;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 
 import io.pgbroker.InvalidScheduleException;
@@ -18,6 +19,7 @@ import io.pgbroker.ScheduledJob;
 import io.pgbroker.fixture.TestCluster;
 import io.pgbroker.fixture.TestDatabase;
 import io.pgbroker.fixture.TestNode;
+import io.pgbroker.internal.cluster.Node;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -100,8 +102,12 @@ class DeclaredSchedulesTests {
 		TestNode updated = billing(NEW);
 		await().until(() -> schedule("billing").cron().equals(NEW));
 		old.close();
-		billing(OLD);
-		await().during(Duration.ofSeconds(1)).until(() -> schedule("billing").cron().equals(NEW));
+		TestNode restarted = billing(OLD);
+		assertThat(schedule("billing").cron()).isEqualTo(NEW);
+		for (TestNode node : List.of(restarted, updated)) {
+			node.awaitSteps(Node.class, Materialiser.class);
+			assertThat(schedule("billing").cron()).isEqualTo(NEW);
+		}
 		updated.close();
 		await().until(() -> schedule("billing").cron().equals(OLD));
 	}

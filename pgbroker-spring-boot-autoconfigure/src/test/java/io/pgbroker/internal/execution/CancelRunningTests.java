@@ -1,17 +1,21 @@
 package io.pgbroker.internal.execution;
 
-import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 import io.pgbroker.JobState;
 import io.pgbroker.fixture.Gate;
+import io.pgbroker.fixture.ScriptedHandlers;
 import io.pgbroker.fixture.TestCluster;
 import io.pgbroker.fixture.TestNode;
+import io.pgbroker.internal.cluster.Meters;
+import io.pgbroker.internal.job.Outcome;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+
+import org.springframework.context.annotation.Primary;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -61,7 +65,9 @@ class CancelRunningTests {
 	void openCancelHoldsUpNoOtherJobAndLosesNothingIfItRollsBack(String type) throws Exception {
 		Gate handler = this.cluster.closeLater(new Gate());
 		Gate canceller = this.cluster.closeLater(new Gate());
-		TestNode node = this.cluster.worker().script((job) -> handler.pass());
+		TestNode node = this.cluster.node(ScriptedHandlers.class, EndedRuns.class)
+			.start()
+			.script((job) -> handler.pass());
 		long id = node.enqueue(type);
 		handler.awaitArrivals(1);
 		CompletableFuture<Void> cancel = CompletableFuture
@@ -72,11 +78,25 @@ class CancelRunningTests {
 			}));
 		canceller.awaitArrivals(1);
 		handler.open();
+		await().until(() -> node.bean(EndedRuns.class).any);
+		node.awaitSteps(Completer.class);
 		node.awaitState(node.enqueue("plain"), JobState.SUCCEEDED);
-		await().during(Duration.ofMillis(300)).until(() -> node.job(id).state() == JobState.RUNNING);
+		assertThat(node.job(id).state()).isEqualTo(JobState.RUNNING);
 		canceller.open();
 		cancel.get();
 		assertThat(node.awaitState(id, JobState.SUCCEEDED).attempt()).isOne();
+	}
+
+	@Primary
+	static class EndedRuns implements Meters {
+
+		volatile boolean any;
+
+		@Override
+		public void ran(String type, String queue, Outcome.Kind outcome, long nanos) {
+			this.any = true;
+		}
+
 	}
 
 }

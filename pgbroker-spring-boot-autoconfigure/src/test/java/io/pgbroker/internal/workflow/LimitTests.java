@@ -2,7 +2,9 @@ package io.pgbroker.internal.workflow;
 
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -17,6 +19,9 @@ import io.pgbroker.fixture.Gate;
 import io.pgbroker.fixture.TestCluster;
 import io.pgbroker.fixture.TestDatabase;
 import io.pgbroker.fixture.TestNode;
+import io.pgbroker.internal.cluster.Node;
+import io.pgbroker.internal.execution.Completer;
+import io.pgbroker.internal.maintenance.Rescuer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -89,17 +94,22 @@ class LimitTests {
 
 	@Test
 	void nodeTakesNoMorePlacesThanItsPoolLetsItUse() {
+		List<TestNode> nodes = new ArrayList<>();
 		for (int i = 0; i < 2; i++) {
-			this.cluster
+			nodes.add(this.cluster
 				.worker("pgbroker.handlers.atomic.max-concurrency=10", "spring.datasource.hikari.maximum-pool-size=10")
 				.script((job) -> {
 					if (job.id() > 200) {
 						this.gate.pass();
 					}
-				});
+				}));
 		}
 		this.cluster.producer().jobs().enqueueAll(Collections.nCopies(1_000, request("atomic")));
-		awaitRunning(10);
+		this.gate.awaitArrivals(10);
+		nodes.forEach(TestNode::awaitClaim);
+		// Jobs that were claimed ahead go back when no worker takes them.
+		await().until(() -> this.database.count("pgbroker.running_job") == 10 || this.gate.arrivals() > 10);
+		assertThat(this.gate.arrivals()).isEqualTo(10);
 		assertThat(this.database.count("pgbroker.node WHERE widths[array_position(types, 'atomic')] = 5")).isEqualTo(2);
 		this.gate.open();
 	}
@@ -144,7 +154,7 @@ class LimitTests {
 		TestNode node = this.cluster.worker(NO_POLLING, PLAIN + "rate-limit-per-key=2/day");
 		node.jobs().enqueueAll(IntStream.range(0, 50).mapToObj((i) -> request("plain").key("k" + i % 5)).toList());
 		node.awaitState(node.enqueue(request("plain").key("late").priority(-1)), JobState.SUCCEEDED);
-		await().during(Duration.ofMillis(200)).until(() -> this.database.count("pgbroker.history") == 11);
+		awaitSuccesses(node, 11);
 	}
 
 	@Test
@@ -170,11 +180,11 @@ class LimitTests {
 			.script((job) -> this.gate.pass());
 		JobAdmin admin = this.cluster.producer().bean(JobAdmin.class);
 		node.jobs().enqueueAll(Collections.nCopies(8, request("plain")));
-		awaitRunning(1);
+		awaitRunning(node, 1);
 		admin.setLimits("plain", JobLimits.NONE.maxConcurrencyPerKey(3));
-		awaitRunning(3);
+		awaitRunning(node, 3);
 		admin.setLimits("plain", JobLimits.NONE.maxConcurrency(5));
-		awaitRunning(5);
+		awaitRunning(node, 5);
 		admin.resetLimits("plain");
 		this.gate.open();
 		await().until(() -> this.database.count("pgbroker.history") == 8);
@@ -184,10 +194,10 @@ class LimitTests {
 	void firstLimitCountsTheJobsThatAreAlreadyRunning() {
 		TestNode node = this.cluster.worker().script((job) -> this.gate.pass());
 		node.jobs().enqueueAll(Collections.nCopies(2, request("plain")));
-		awaitRunning(2);
+		awaitRunning(node, 2);
 		node.bean(JobAdmin.class).setLimits("plain", JobLimits.NONE.maxConcurrency(3));
 		node.jobs().enqueueAll(Collections.nCopies(5, request("plain")));
-		awaitRunning(3);
+		awaitRunning(node, 3);
 		this.gate.open();
 	}
 
@@ -196,8 +206,9 @@ class LimitTests {
 		TestNode limited = this.cluster.worker(PLAIN + "rate-limit-per-key=1/day");
 		limited.jobs().enqueueAll(Collections.nCopies(50, request("plain")));
 		await().until(() -> this.database.count("pgbroker.history") == 1);
-		this.cluster.worker();
-		await().during(Duration.ofMillis(300)).until(() -> this.database.count("pgbroker.history") == 1);
+		TestNode unlimited = this.cluster.worker();
+		unlimited.awaitSteps(Node.class, Rescuer.class);
+		awaitSuccesses(unlimited, 1);
 		limited.close();
 		await().until(
 				() -> this.database.count("pgbroker.history") == 50 && this.database.count("pgbroker.type_limit") == 0);
@@ -213,7 +224,8 @@ class LimitTests {
 		this.gate.awaitArrivals(1);
 		node.jobs().cancel(cancelled);
 		this.gate.awaitInterrupts(1);
-		awaitRunning(1);
+		node.awaitSteps(Completer.class, Rescuer.class);
+		awaitRunning(node, 1);
 		this.gate.open();
 		node.awaitState(next, JobState.SUCCEEDED);
 	}
@@ -241,7 +253,8 @@ class LimitTests {
 				"pgbroker.handlers.other.queue=" + (queue ? "plain" : "default"));
 		long paused = node.enqueue("plain");
 		node.awaitState(node.enqueue("other"), JobState.SUCCEEDED);
-		await().during(Duration.ofMillis(200)).until(() -> node.job(paused).state() == JobState.READY);
+		node.awaitClaim();
+		assertThat(node.job(paused).state()).isEqualTo(JobState.READY);
 		admin.resumeQueue("default");
 		admin.resumeType("plain");
 		node.awaitState(paused, JobState.SUCCEEDED);
@@ -256,8 +269,17 @@ class LimitTests {
 			.withMessageContainingAll("ScriptedHandlers.plain", problem);
 	}
 
-	private void awaitRunning(int count) {
-		await().during(Duration.ofMillis(200)).until(this.gate::arrivals, (arrivals) -> arrivals == count);
+	private void awaitRunning(TestNode node, int count) {
+		this.gate.awaitArrivals(count);
+		node.awaitClaim();
+		assertThat(this.database.leasedJobs()).isEqualTo(count);
+		assertThat(this.gate.arrivals()).isEqualTo(count);
+	}
+
+	private void awaitSuccesses(TestNode node, int count) {
+		await().until(() -> this.database.count("pgbroker.history") >= count);
+		node.awaitClaim();
+		assertThat(this.database.count("pgbroker.jobs WHERE state IN ('RUNNING', 'SUCCEEDED')")).isEqualTo(count);
 	}
 
 }

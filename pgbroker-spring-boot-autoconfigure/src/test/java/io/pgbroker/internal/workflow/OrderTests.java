@@ -1,6 +1,5 @@
 package io.pgbroker.internal.workflow;
 
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -118,7 +117,8 @@ class OrderTests {
 			.closeLater(new OpenTransaction<>(producer, () -> producer.jobs().cancel(first)));
 		TestNode node = this.cluster.worker(ORDERED, "pgbroker.queues.default.concurrency=1");
 		node.awaitState(node.enqueue(JOB.key("another")), JobState.SUCCEEDED);
-		await().during(Duration.ofMillis(300)).until(() -> node.job(second).state() == JobState.BLOCKED);
+		node.awaitClaim();
+		assertThat(node.job(second).state()).isEqualTo(JobState.BLOCKED);
 		cancel.rollBack();
 		assertThat(node.awaitState(second, JobState.SUCCEEDED).finishedAt()).isAfter(node.job(first).finishedAt());
 	}
