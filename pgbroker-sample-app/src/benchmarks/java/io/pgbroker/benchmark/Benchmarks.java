@@ -18,9 +18,9 @@ import org.springframework.boot.logging.LoggingSystem;
  */
 public final class Benchmarks {
 
-	private static final int MAX_WARM_UPS = 5;
+	private static final int MAX_WARM_UPS = 6;
 
-	private static final double STEADY_RATIO = 1.1;
+	private static final double STEADY_RATIO = 1.05;
 
 	private final Options options;
 

@@ -24,6 +24,7 @@ import io.pgbroker.internal.jdbc.Database;
 import io.pgbroker.internal.maintenance.Housekeeper;
 import io.pgbroker.internal.maintenance.Promoter;
 import io.pgbroker.internal.maintenance.Rescuer;
+import io.pgbroker.internal.maintenance.Vacuumer;
 import io.pgbroker.internal.transaction.CallerTransactions;
 import io.pgbroker.internal.workflow.Resolver;
 import org.jspecify.annotations.Nullable;
@@ -161,6 +162,11 @@ final class WorkerConfiguration {
 	@Bean
 	Rescuer pgBrokerRescuer(Node node, Meters meters) {
 		return new Rescuer(this.database, node, this.wakeUps, meters);
+	}
+
+	@Bean
+	Vacuumer pgBrokerVacuumer(Completer completer) {
+		return new Vacuumer(this.database, completer::recorded);
 	}
 
 	@Bean

@@ -4,12 +4,12 @@
 # schema changes. With runOnChange instead, Liquibase would update its own table, which has no key, and
 # a publication of all tables forbids that.
 #
-# ExpectedSchemaTests writes the id, and this hash of the SQL that it stands for: 992fdb762612298b524f6ae013c5f119
+# ExpectedSchemaTests writes the id, and this hash of the SQL that it stands for: 1fa6cd184034001ac4ab8c76860a6d8e
 databaseChangeLog:
   - logicalFilePath: io/pgbroker/schema/changelog.yaml
   - property: { name: pgbrokerSchema, value: pgbroker }
   - changeSet:
-      id: version-2-revision-5
+      id: version-2-revision-6
       author: pgbroker
       changes:
         - customChange: { class: io.pgbroker.internal.schema.LiquibaseChange, schema: '${pgbrokerSchema}' }

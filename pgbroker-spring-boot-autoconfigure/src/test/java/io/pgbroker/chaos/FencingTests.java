@@ -22,14 +22,14 @@ class FencingTests {
 	 * run's transaction, so for the control the token is all that is left.
 	 */
 	private static final String REMOVE_FENCE = """
-			ALTER FUNCTION pgbroker.write_receipts RENAME TO fenced_receipts;
-			CREATE FUNCTION pgbroker.write_receipts(ids bigint[], tokens integer[], result bytea) RETURNS void
+			ALTER FUNCTION pgbroker.write_receipt RENAME TO fenced_receipt;
+			CREATE FUNCTION pgbroker.write_receipt(run_id bigint, run_token integer, result bytea) RETURNS void
 			LANGUAGE plpgsql AS $$
 			BEGIN
-			    IF ids <> ARRAY[%d::bigint] THEN
-			        PERFORM pgbroker.fenced_receipts(ids, tokens, result);
+			    IF run_id <> %d THEN
+			        PERFORM pgbroker.fenced_receipt(run_id, run_token, result);
 			    ELSE
-			        PERFORM pgbroker.succeed(ids, ARRAY(SELECT token FROM pgbroker.job WHERE id = ids[1]));
+			        PERFORM pgbroker.succeed(ARRAY[run_id], ARRAY(SELECT token FROM pgbroker.job WHERE id = run_id));
 			    END IF;
 			END $$;
 			CREATE OR REPLACE FUNCTION pgbroker.end_sessions(names text[]) RETURNS void LANGUAGE sql AS ''""";

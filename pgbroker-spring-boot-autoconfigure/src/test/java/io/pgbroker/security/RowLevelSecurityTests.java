@@ -36,6 +36,25 @@ class RowLevelSecurityTests {
 	private final TestRoles roles = new TestRoles(this.cluster);
 
 	@Test
+	void viewsOfAnOwnerWhomPoliciesDoNotBindShowOnlyTheCurrentTenant() {
+		TestNode node = this.roles.node("worker", ScriptedHandlers.class).with(RLS).start();
+		for (String tenant : List.of("a", "b")) {
+			node.enqueue(request("unhandled").tenant(tenant));
+			node.enqueue(request("plain").tenant(tenant));
+		}
+		await().until(() -> this.cluster.database().count("pgbroker.history") == 2);
+		for (String view : List.of("live_job", "waiting_job", "ended_job")) {
+			this.roles.asSuperuser("ALTER VIEW pgbroker." + view + " OWNER TO CURRENT_USER");
+			String tenants = "SELECT tenant FROM pgbroker." + view;
+			assertThat(node.jdbc().queryForList(tenants)).as(view).isEmpty();
+			node.transactions().executeWithoutResult((status) -> {
+				node.jdbc().execute("SET LOCAL app.tenant = 'a'");
+				assertThat(node.jdbc().queryForList(tenants, String.class)).as(view).containsExactly("a");
+			});
+		}
+	}
+
+	@Test
 	void everyTableWithATenantIsForcedAndShowsOnlyTheCurrentOnesRows() {
 		TestNode node = this.roles.node("worker", ScriptedHandlers.class).with(RLS).start();
 		for (String tenant : Arrays.asList("a", "b", null)) {

@@ -107,7 +107,7 @@ public final class MicrometerMeters implements Meters {
 		try {
 			measurement.run();
 		}
-		catch (RuntimeException ex) {
+		catch (RuntimeException | LinkageError ex) {
 			if (!this.hasFailed.getAndSet(true)) {
 				LogFactory.getLog(getClass()).warn("A meter failed, so some measurements are missing", ex);
 			}

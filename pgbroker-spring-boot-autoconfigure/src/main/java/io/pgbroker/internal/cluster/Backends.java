@@ -28,7 +28,17 @@ public final class Backends {
 
 	private volatile long recordValidUntil = System.nanoTime();
 
+	private final Runnable heartbeat;
+
 	private boolean anyOnRecord;
+
+	/**
+	 * Create an empty record.
+	 * @param heartbeat has the next heartbeat sent now
+	 */
+	Backends(Runnable heartbeat) {
+		this.heartbeat = heartbeat;
+	}
 
 	/**
 	 * Note that a handler's transaction begins on this connection.
@@ -42,6 +52,9 @@ public final class Backends {
 			int pid = PgDriver.backendPid(physical);
 			backend = new Backend(physical, pid, NodeStore.backendStart(sql, pid));
 			this.known.put(physical, backend);
+			if (backend.startedAt != null) {
+				this.heartbeat.run();
+			}
 		}
 		return backend.enter(this.recordValidUntil);
 	}

@@ -29,6 +29,8 @@ public final class Node extends Loop {
 	 */
 	private static final long MAX_LATE_NANOS = Duration.ofSeconds(3).toNanos();
 
+	private static final Duration RENAME_TIMEOUT = Duration.ofMinutes(10);
+
 	private static final long MIN_NETWORK_TIMEOUT_MILLIS = 2_000;
 
 	/**
@@ -42,7 +44,7 @@ public final class Node extends Loop {
 
 	private final Leases leases = new Leases();
 
-	private final Backends backends = new Backends();
+	private final Backends backends = new Backends(this::wake);
 
 	private final List<Listener> listeners = new CopyOnWriteArrayList<>();
 
@@ -200,12 +202,14 @@ public final class Node extends Loop {
 		Duration networkTimeout = Duration.ofMillis(Math.max(this.lease.toMillis() / 3, MIN_NETWORK_TIMEOUT_MILLIS));
 		NodeSession session = NodeSession.open(this.connections, this.database, this.id, networkTimeout);
 		try {
-			renew(session.store(), true);
+			// A node that brings a rename moves all the waiting jobs of that type as it joins.
+			boolean mayRename = !isRunning() && this.types.stream().anyMatch((type) -> !type.aliases().isEmpty());
+			session.patiently(mayRename ? RENAME_TIMEOUT : networkTimeout, () -> renew(session.store(), true));
 			if (session.isDirect()) {
 				session.store().attach();
 			}
 		}
-		catch (RuntimeException ex) {
+		catch (SQLException | RuntimeException ex) {
 			session.close();
 			throw ex;
 		}

@@ -104,6 +104,15 @@ public final class NodeSession {
 		}
 	}
 
+	/**
+	 * Do work that may take much longer than a heartbeat.
+	 */
+	void patiently(Duration timeout, Runnable work) throws SQLException {
+		this.connection.setNetworkTimeout(Runnable::run, (int) timeout.toMillis());
+		work.run();
+		this.connection.setNetworkTimeout(Runnable::run, (int) this.networkTimeout.toMillis());
+	}
+
 	void close() {
 		DedicatedConnections.discard(this.connection);
 	}

@@ -9,6 +9,7 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 
 import io.pgbroker.internal.cluster.Activity;
@@ -39,7 +40,7 @@ public final class Completer extends Loop {
 	/**
 	 * A batch costs as much as some fifty outcomes in it.
 	 */
-	private static final Duration GATHER = Duration.ofMillis(10);
+	private static final Duration GATHER = Duration.ofMillis(20);
 
 	private static final int LARGE_BATCH = 500;
 
@@ -69,6 +70,8 @@ public final class Completer extends Loop {
 	 */
 	private final Semaphore resultRoom = new Semaphore(MAX_RESULT_KILOBYTES);
 
+	private final AtomicLong recorded = new AtomicLong();
+
 	private long lockedRetryAt;
 
 	private long gatherUntil = System.nanoTime();
@@ -83,13 +86,13 @@ public final class Completer extends Loop {
 
 	void report(Execution run, Outcome outcome, long nanos) {
 		// A committed run's result is stored, and its job has only to move to history.
-		Outcome recorded = run.isCommitted() ? Outcome.SUCCEEDED : outcome;
-		if (recorded.result() != null) {
-			this.resultRoom.acquireUninterruptibly(kilobytes(recorded));
+		Outcome reported = run.isCommitted() ? Outcome.SUCCEEDED : outcome;
+		if (reported.result() != null) {
+			this.resultRoom.acquireUninterruptibly(kilobytes(reported));
 		}
-		Outcome.Kind kind = recorded.kind();
+		Outcome.Kind kind = reported.kind();
+		run.members().forEach((member) -> add(new Report(member, reported)));
 		for (ClaimedJob member : run.members()) {
-			add(new Report(member, recorded));
 			this.meters.ran(run.endpoint().type(), run.endpoint().queue(), kind, nanos / run.members().size());
 			if (kind == Outcome.Kind.SUCCEEDED || outcome.error() != null) {
 				this.activity.add(member.lane().tenant(), kind == Outcome.Kind.SUCCEEDED);
@@ -111,6 +114,13 @@ public final class Completer extends Loop {
 
 	private static int kilobytes(Outcome outcome) {
 		return (outcome.result() != null) ? Math.min(outcome.result().length >> 10, MAX_RESULT_KILOBYTES) : 0;
+	}
+
+	/**
+	 * Return how many outcomes it has recorded so far.
+	 */
+	public long recorded() {
+		return this.recorded.get();
 	}
 
 	/**
@@ -164,6 +174,7 @@ public final class Completer extends Loop {
 		List<Report> others = bySuccess.getOrDefault(false, List.of());
 		int recorded = successes.isEmpty() ? 0 : this.store.succeed(runs(successes), outcomes(successes), hints);
 		recorded += others.isEmpty() ? 0 : this.store.requeue(runs(others), outcomes(others), hints);
+		this.recorded.addAndGet(recorded);
 		Set<RunId> open = (recorded < this.batch.size()) ? this.store.stillOpen(runs(this.batch)) : Set.of();
 		int freed = 0;
 		for (Report report : this.batch) {

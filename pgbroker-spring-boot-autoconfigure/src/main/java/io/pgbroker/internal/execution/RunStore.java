@@ -44,7 +44,13 @@ final class RunStore {
 	 * Complete these runs in their handler's transaction. It fails unless all are current.
 	 */
 	void writeReceipts(List<RunId> runs, byte @Nullable [] result) {
-		this.sql.execute("SELECT pgbroker.write_receipts(?, ?, ?::bytea)", ids(runs), tokens(runs), result);
+		if (runs.size() == 1) {
+			this.sql.execute("SELECT pgbroker.write_receipt(?, ?, ?::bytea)", runs.get(0).id(), runs.get(0).token(), result);
+		}
+		else {
+			this.sql.execute("SELECT count(pgbroker.write_receipt(id, token, ?::bytea)) FROM unnest(?, ?) AS run (id, token)",
+					result, ids(runs), tokens(runs));
+		}
 	}
 
 	/**

@@ -2,6 +2,7 @@ package io.pgbroker.internal.jdbc;
 
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.time.Duration;
 import java.util.function.Function;
 
@@ -177,6 +178,28 @@ public final class Database implements Sql {
 	 */
 	public Sql committingOn(Connection connection) {
 		return new SelfCommittingSql(this.statements, connection);
+	}
+
+	/**
+	 * For a statement that PostgreSQL refuses in a transaction. It is sent as it is.
+	 */
+	public void executeOutsideTransaction(String sql) {
+		try (Connection connection = borrow(false); Statement statement = connection.createStatement()) {
+			boolean autoCommit = connection.getAutoCommit();
+			int poolTimeout = connection.getNetworkTimeout();
+			connection.setAutoCommit(true);
+			limitWaits(connection, (int) this.networkTimeout.toMillis());
+			try {
+				statement.execute(sql);
+			}
+			finally {
+				limitWaits(connection, poolTimeout);
+				connection.setAutoCommit(autoCommit);
+			}
+		}
+		catch (SQLException ex) {
+			throw Statements.translate(sql, ex);
+		}
 	}
 
 	@Override

@@ -5,9 +5,10 @@
 -- turning a value into JSON can run the caller's code.
 CREATE OR REPLACE FUNCTION pgbroker.function_callers() RETURNS TABLE (caller text, name text)
 LANGUAGE sql IMMUTABLE AS $$
-    SELECT 'monitor', unnest(ARRAY['now', 'stable_now', 'tenant_setting', 'tenancy_enforced', 'is_worker', 'current_tenant'])
+    SELECT 'monitor', unnest(ARRAY['now', 'stable_now', 'tenant_setting', 'tenancy_enforced', 'is_worker', 'current_tenant',
+                                   'is_visible'])
     UNION ALL
-    SELECT 'sql caller', unnest(ARRAY['enqueue', 'refuse_unless', 'checked_name'])
+    SELECT 'sql caller', unnest(ARRAY['enqueue', 'refuse_unless', 'checked_name', 'stripped'])
     UNION ALL
     SELECT 'producer', unnest(ARRAY[
         'enqueue_one', 'enqueue_all', 'enqueue_keyed', 'enqueue_linked', 'lock_keys', 'check_links', 'open_group',

@@ -25,6 +25,12 @@ LANGUAGE sql STABLE AS $$
                 ELSE nullif(pg_catalog.current_setting(pgbroker.tenant_setting(), true), '') END
 $$;
 
+-- What the policies say, for views. A view reads as its owner, whom policies may not bind.
+CREATE OR REPLACE FUNCTION pgbroker.is_visible(tenant text) RETURNS boolean
+LANGUAGE sql STABLE AS $$
+    SELECT NOT pgbroker.tenancy_enforced() OR pgbroker.is_worker() OR tenant = pgbroker.current_tenant()
+$$;
+
 -- Names the setting that holds a transaction's tenant, and turns row-level security on or off.
 CREATE OR REPLACE FUNCTION pgbroker.configure_tenancy(setting text, rls boolean) RETURNS void
 LANGUAGE plpgsql SET lock_timeout = '10s' AS $$

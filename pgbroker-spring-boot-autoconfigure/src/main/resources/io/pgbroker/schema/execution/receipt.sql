@@ -3,28 +3,20 @@
 -- Until then the job keeps its row and its lease, so whoever would change a running job locks that row,
 -- and then looks for a receipt in a later statement.
 
--- Writes the receipts and results of these runs, or fails, so that a COMMIT sent along with it is skipped.
-CREATE OR REPLACE FUNCTION pgbroker.write_receipts(ids bigint[], tokens integer[], result bytea) RETURNS void
-LANGUAGE plpgsql SET enable_seqscan = off AS $$
-DECLARE
-    clock CONSTANT timestamptz := pgbroker.now();
-    run_id bigint;
-    run_token integer;
+-- Writes a run's receipt and result, or fails, so that a COMMIT sent along with it is skipped.
+CREATE OR REPLACE FUNCTION pgbroker.write_receipt(run_id bigint, run_token integer, result bytea) RETURNS void
+LANGUAGE plpgsql SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
-    FOR i IN 1..cardinality(ids) LOOP
-        run_id := ids[i];
-        run_token := tokens[i];
-        INSERT INTO pgbroker.receipt
-        SELECT id, clock, tenant FROM pgbroker.job WHERE id = run_id AND token = run_token FOR UPDATE SKIP LOCKED;
-        IF FOUND THEN
-            CONTINUE;
-        ELSIF EXISTS (SELECT FROM pgbroker.open_runs(ARRAY[run_id], ARRAY[run_token])) THEN
-            RAISE SQLSTATE 'PB001' USING MESSAGE = format('Another transaction is changing job %s.', run_id);
-        END IF;
+    INSERT INTO pgbroker.receipt
+    SELECT id, pgbroker.now(), tenant FROM pgbroker.job WHERE id = run_id AND token = run_token FOR UPDATE SKIP LOCKED;
+    IF FOUND AND result IS NULL THEN
+        RETURN;
+    ELSIF FOUND THEN
+        INSERT INTO pgbroker.result SELECT job_id, finished_at, result, tenant FROM pgbroker.receipt WHERE job_id = run_id;
+    ELSIF EXISTS (SELECT FROM pgbroker.open_runs(ARRAY[run_id], ARRAY[run_token])) THEN
+        RAISE SQLSTATE 'PB001' USING MESSAGE = format('Another transaction is changing job %s.', run_id);
+    ELSE
         RAISE SQLSTATE 'PB002' USING MESSAGE = format('Job %s no longer belongs to this run.', run_id);
-    END LOOP;
-    IF result IS NOT NULL THEN
-        INSERT INTO pgbroker.result SELECT job_id, clock, result, tenant FROM pgbroker.receipt WHERE job_id = ANY (ids);
     END IF;
 END $$;
 

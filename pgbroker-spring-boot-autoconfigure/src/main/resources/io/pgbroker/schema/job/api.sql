@@ -8,10 +8,19 @@ BEGIN
     END IF;
 END $$;
 
+-- As Java's String.strip. What \s matches depends on the database's locale.
+CREATE OR REPLACE FUNCTION pgbroker.stripped(name text) RETURNS text
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT CASE WHEN name !~ '[^!-~]' THEN name ELSE pg_catalog.regexp_replace(name, pg_catalog.replace('^_+|_+$', '_',
+        '[\t-\r\u001c-\u0020\u1680\u2000-\u2006\u2008-\u200a\u2028\u2029\u205f\u3000]'), '', 'g') END
+$$;
+
 CREATE OR REPLACE FUNCTION pgbroker.checked_name(what text, name text) RETURNS text
 LANGUAGE plpgsql AS $$
 BEGIN
-    IF name IS NULL OR length(name) > 128 OR name ~ '^$|^\s|\s$|[[:cntrl:]]' THEN
+    IF name IS NULL OR length(name) NOT BETWEEN 1 AND 128
+        OR (name ~ '[^!-~]' AND (name ~ '[[:cntrl:]]' OR name <> pgbroker.stripped(name)))
+    THEN
         PERFORM pgbroker.refuse_unless(false,
             what || ' must have 1 to 128 characters, no control characters and no spaces around it.');
     END IF;
@@ -53,8 +62,10 @@ DECLARE
     bytes bytea;
     problem text;
     job_id bigint;
+    -- An assignment is much cheaper than PERFORM, which starts a query.
+    unused text;
 BEGIN
-    type := pgbroker.checked_name('A job''s type name', regexp_replace(type, '^\s+|\s+$', '', 'g'));
+    type := pgbroker.checked_name('A job''s type name', pgbroker.stripped(type));
     tenant := coalesce(tenant, confined_to);
     tenant := CASE WHEN tenant IS NOT NULL THEN pgbroker.checked_name('A tenant''s name', tenant) END;
     document := CASE WHEN pg_typeof(payload) IN ('text', 'varchar') THEN payload::text::json ELSE to_json(payload) END;
@@ -64,22 +75,29 @@ BEGIN
         WHEN bytes IS NULL OR json_typeof(document) = 'null' THEN 'has a null payload. Use {}'
         WHEN octet_length(bytes) > max_bytes
             THEN 'has a payload of ' || octet_length(bytes) || ' bytes, which is over pgbroker' || '.max-payload-size'
-        WHEN delay IS NOT NULL AND run_at IS NOT NULL THEN 'has both a delay and a run_at'
-        WHEN greatest(delay, period, -delay) > interval '365000 days' THEN 'has a delay or period of over 365000 days'
-        WHEN run_at NOT BETWEEN '0001-01-01Z' AND '9999-12-31 23:59:59Z' THEN 'has a run_at outside the years 1 to 9999'
-        WHEN greatest(length(key), length(merge_key)) > 512 THEN 'has a key of over 512 characters'
-        WHEN num_nonnulls(unique_key, debounce_key, idempotency_key) > 1
-            THEN 'can have only one of unique_key, debounce_key and idempotency_key'
-        WHEN num_nonnulls(debounce_key, max_wait) = 1 THEN 'needs both a debounce_key and a max_wait, or neither'
-        WHEN num_nonnulls(idempotency_key, idempotency_period) = 1
-            THEN 'needs both an idempotency_key and an idempotency_period, or neither'
-        WHEN period <= interval '0' THEN 'has a max_wait or idempotency_period that is not more than zero'
-        WHEN delay > max_wait THEN 'has a max_wait that is shorter than its delay'
-        WHEN linked AND merge_key IS NOT NULL
-            THEN 'has a unique or idempotency key as well as parents or a group, which a merge would drop'
-        WHEN cardinality(depends_on || after_end_of) > 10000 THEN 'has over 10000 parents. Use a group'
-        WHEN jsonb_typeof(headers) <> 'object' THEN 'has headers that are not a JSON object'
     END;
+    -- Each transaction prepares every expression that it reaches, and most jobs have none of these options.
+    IF problem IS NULL AND (linked OR num_nonnulls(delay, run_at, key, merge_key, period, headers) > 0) THEN
+        problem := CASE
+            WHEN delay IS NOT NULL AND run_at IS NOT NULL THEN 'has both a delay and a run_at'
+            WHEN greatest(delay, period) > interval '365000 days' THEN 'has a delay or period of over 365000 days'
+            WHEN run_at NOT BETWEEN '0001-01-01Z' AND '9999-12-31 23:59:59Z' THEN 'has a run_at outside the years 1 to 9999'
+            WHEN greatest(length(key), length(merge_key)) > 512 THEN 'has a key of over 512 characters'
+            WHEN greatest(octet_length(key), octet_length(merge_key)) > 1536 THEN 'has a key of over 1536 bytes'
+            WHEN num_nonnulls(unique_key, debounce_key, idempotency_key) > 1
+                THEN 'can have only one of unique_key, debounce_key and idempotency_key'
+            WHEN num_nonnulls(debounce_key, max_wait) = 1 THEN 'needs both a debounce_key and a max_wait, or neither'
+            WHEN num_nonnulls(idempotency_key, idempotency_period) = 1
+                THEN 'needs both an idempotency_key and an idempotency_period, or neither'
+            WHEN period <= interval '0' THEN 'has a max_wait or idempotency_period that is not more than zero'
+            WHEN delay > max_wait THEN 'has a max_wait that is shorter than its delay'
+            WHEN linked AND merge_key IS NOT NULL
+                THEN 'has a unique or idempotency key as well as parents or a group, which a merge would drop'
+            WHEN cardinality(depends_on || after_end_of) > 10000 THEN 'has over 10000 parents. Use a group'
+            WHEN jsonb_typeof(headers) <> 'object' THEN 'has headers that are not a JSON object'
+        END;
+        delay := CASE WHEN delay < interval '0' THEN interval '0' ELSE delay END;
+    END IF;
     IF problem IS NULL AND headers IS NOT NULL THEN
         SELECT CASE WHEN bool_or(jsonb_typeof(h.value) <> 'string') THEN 'has a header that is not a string'
                     WHEN max(length(h.key)) > 128 THEN 'has a header name of over 128 characters'
@@ -92,7 +110,9 @@ BEGIN
 
     tenant := coalesce(tenant, '');
     priority := coalesce(priority, 0);
-    PERFORM set_config('pgbroker_tenancy.identity', 'tenant:' || tenant, true);
+    IF pgbroker.tenancy_enforced() THEN
+        unused := set_config('pgbroker_tenancy.identity', 'tenant:' || tenant, true);
+    END IF;
     IF linked THEN
         problem := pgbroker.check_links(depends_on || after_end_of, array_remove(ARRAY[group_id], NULL), tenant, 0);
         PERFORM pgbroker.refuse_unless(problem IS NULL, problem);
@@ -109,7 +129,10 @@ BEGIN
     ELSE
         job_id := (pgbroker.enqueue_one(type, bytes, priority, delay, run_at, key, headers::json, tenant)).id;
     END IF;
-    PERFORM set_config('pgbroker_tenancy.identity', identity, true), pgbroker.wake_workers();
+    IF pgbroker.tenancy_enforced() THEN
+        unused := set_config('pgbroker_tenancy.identity', identity, true);
+    END IF;
+    unused := pgbroker.wake_workers();
     RETURN job_id;
 END $$;
 COMMENT ON FUNCTION pgbroker.enqueue(

@@ -2,26 +2,29 @@
 -- waiting_job, or a new reason in the table blocked, and a line in stop_waiting.
 
 CREATE VIEW pgbroker.live_job AS
-SELECT * FROM pgbroker.job WHERE NOT EXISTS (SELECT FROM pgbroker.receipt WHERE job_id = id OFFSET 0);
+SELECT * FROM pgbroker.job
+WHERE pgbroker.is_visible(tenant) AND NOT EXISTS (SELECT FROM pgbroker.receipt WHERE job_id = id OFFSET 0);
 COMMENT ON VIEW pgbroker.live_job IS 'Every job that has not succeeded or been cancelled.';
 
 CREATE VIEW pgbroker.waiting_job AS
-SELECT id, type, tenant, 'READY' AS state, NULL AS blocked_by, '' COLLATE "C" AS cause, run_at AS since,
-       true AS is_in_run_order, rank, run_at, '-infinity'::timestamptz AS due_at
-FROM pgbroker.ready
-UNION ALL
-SELECT id, type, tenant, CASE WHEN run_at > (SELECT pgbroker.stable_now()) THEN 'SCHEDULED' ELSE 'READY' END, NULL::text,
-       '' COLLATE "C", run_at, true, rank, run_at, run_at
-FROM pgbroker.scheduled
-UNION ALL
-SELECT id, type, tenant, 'BLOCKED', reason, '' COLLATE "C", NULL::timestamptz, false, NULL::integer, NULL::timestamptz, NULL::timestamptz
-FROM pgbroker.blocked
-UNION ALL
-SELECT id, type, tenant, 'BLOCKED', 'KEY', '' COLLATE "C", NULL::timestamptz, false, NULL::integer, NULL::timestamptz, NULL::timestamptz
-FROM pgbroker.key_queue
-UNION ALL
-SELECT id, type, tenant, 'FAILED', NULL::text, cause, failed_at, false, NULL::integer, NULL::timestamptz, NULL::timestamptz
-FROM pgbroker.failed;
+SELECT * FROM (
+    SELECT id, type, tenant, 'READY' AS state, NULL AS blocked_by, '' COLLATE "C" AS cause, run_at AS since,
+           true AS is_in_run_order, rank, run_at, '-infinity'::timestamptz AS due_at
+    FROM pgbroker.ready
+    UNION ALL
+    SELECT id, type, tenant, CASE WHEN run_at > (SELECT pgbroker.stable_now()) THEN 'SCHEDULED' ELSE 'READY' END, NULL::text,
+           '' COLLATE "C", run_at, true, rank, run_at, run_at
+    FROM pgbroker.scheduled
+    UNION ALL
+    SELECT id, type, tenant, 'BLOCKED', reason, '' COLLATE "C", NULL::timestamptz, false, NULL::integer, NULL::timestamptz, NULL::timestamptz
+    FROM pgbroker.blocked
+    UNION ALL
+    SELECT id, type, tenant, 'BLOCKED', 'KEY', '' COLLATE "C", NULL::timestamptz, false, NULL::integer, NULL::timestamptz, NULL::timestamptz
+    FROM pgbroker.key_queue
+    UNION ALL
+    SELECT id, type, tenant, 'FAILED', NULL::text, cause, failed_at, false, NULL::integer, NULL::timestamptz, NULL::timestamptz
+    FROM pgbroker.failed
+) every_job WHERE pgbroker.is_visible(tenant);
 COMMENT ON VIEW pgbroker.waiting_job IS 'Every live job that is not running. It reads only narrow rows.';
 COMMENT ON COLUMN pgbroker.waiting_job.blocked_by IS 'What a BLOCKED job waits for: PARENTS, or its KEY.';
 COMMENT ON COLUMN pgbroker.waiting_job.is_in_run_order IS 'Whether its table is indexed by type, tenant, rank and run_at, and not by id.';
@@ -34,12 +37,14 @@ FROM (SELECT node_id, unnest(job_ids) AS id, unnest(tokens) AS token FROM pgbrok
 COMMENT ON VIEW pgbroker.running_job IS 'Every other live job: one that a lease lists with its current token.';
 
 CREATE VIEW pgbroker.ended_job AS
-SELECT id, CASE WHEN cancelled THEN 'CANCELLED' ELSE 'SUCCEEDED' END AS state, finished_at, attempt,
-       type, tenant, priority, key, headers, payload, errors, enqueued_at, run_at
-FROM pgbroker.history
-UNION ALL
-SELECT job_id, 'SUCCEEDED', finished_at, attempt + 1, type, j.tenant, priority, key, headers, payload, errors, enqueued_at, run_at
-FROM pgbroker.receipt, LATERAL (SELECT * FROM pgbroker.job WHERE id = job_id LIMIT 1) j;
+SELECT * FROM (
+    SELECT id, CASE WHEN cancelled THEN 'CANCELLED' ELSE 'SUCCEEDED' END AS state, finished_at, attempt,
+           type, tenant, priority, key, headers, payload, errors, enqueued_at, run_at
+    FROM pgbroker.history
+    UNION ALL
+    SELECT job_id, 'SUCCEEDED', finished_at, attempt + 1, type, j.tenant, priority, key, headers, payload, errors, enqueued_at, run_at
+    FROM pgbroker.receipt, LATERAL (SELECT * FROM pgbroker.job WHERE id = job_id LIMIT 1) j
+) every_job WHERE pgbroker.is_visible(tenant);
 COMMENT ON VIEW pgbroker.ended_job IS 'Every job that is no longer live, until it is pruned.';
 
 -- The state of a live job. Leases have no index by job, so one that does not wait is taken to be running.

@@ -38,7 +38,9 @@ BEGIN
           AND (newest.limits IS DISTINCT FROM l.declared OR num_nonnulls(l.declared, l.override, l.renamed_to) = 0)
         ORDER BY type
     LOOP
-        IF EXISTS (SELECT FROM pgbroker.node WHERE aliases <> '{}') THEN
+        IF EXISTS (SELECT FROM pgbroker.node WHERE aliases <> '{}')
+            OR EXISTS (SELECT FROM pgbroker.type_limit WHERE renamed_to IS NOT NULL)
+        THEN
             -- apply_aliases may need more rows afterwards, which would be out of the order in which claims take them.
             PERFORM FROM pgbroker.type_limit ORDER BY type FOR UPDATE;
         END IF;
@@ -118,6 +120,9 @@ BEGIN
     PERFORM FROM pgbroker.type_limit ORDER BY type FOR UPDATE;
     INSERT INTO pgbroker.type_limit (type) VALUES (stored_type), (target) ON CONFLICT DO NOTHING;
     SELECT coalesce(renamed_to, type), override INTO source, its_override FROM pgbroker.type_limit WHERE type = stored_type;
+    IF new_name IS NULL THEN
+        its_override := coalesce(its_override, (SELECT override FROM pgbroker.type_limit WHERE type = source));
+    END IF;
     UPDATE pgbroker.type_limit SET (renamed_to, override, next_at) = (new_name, NULL, NULL) WHERE type = stored_type;
     -- With nothing applied, the next claim counts the running jobs and sorts the waiting ones afresh.
     UPDATE pgbroker.type_limit SET (override, applied) = (coalesce(its_override, override), NULL) WHERE type = target;

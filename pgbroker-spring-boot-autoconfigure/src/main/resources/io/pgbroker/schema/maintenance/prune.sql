@@ -4,7 +4,12 @@ CREATE OR REPLACE FUNCTION pgbroker.agree_on_retention(asked interval) RETURNS i
 LANGUAGE plpgsql AS $$
 DECLARE
     clock CONSTANT timestamptz := pgbroker.now();
+    gap CONSTANT interval := clock - (SELECT max(asked_at) FROM pgbroker.retention_request);
 BEGIN
+    IF gap > interval '1 hour' THEN
+        -- No node was running, and the first to start must not take the others for gone.
+        UPDATE pgbroker.retention_request SET asked_at = least(asked_at + gap, clock);
+    END IF;
     INSERT INTO pgbroker.retention_request VALUES (asked, clock) ON CONFLICT (retention) DO UPDATE SET asked_at = clock;
     DELETE FROM pgbroker.retention_request
     WHERE retention = ANY (ARRAY(
@@ -120,3 +125,17 @@ BEGIN
     WHERE type IS NOT NULL AND NOT EXISTS (SELECT FROM pgbroker.node WHERE type = ANY (types))
     LIMIT 20;
 END $$;
+
+-- Those of the tables in vacuum.sql that are mostly dead rows, and that the caller may vacuum. One with very many
+-- live rows would take too long, and one whose owner has turned autovacuum off is left alone.
+CREATE OR REPLACE FUNCTION pgbroker.tables_to_vacuum() RETURNS SETOF text
+LANGUAGE sql STABLE AS $$
+    SELECT oid::regclass::text FROM pg_catalog.pg_class
+    WHERE relnamespace = (SELECT relnamespace FROM pg_catalog.pg_class WHERE oid = 'pgbroker.job'::regclass)
+      AND relname = ANY (pgbroker.own_tables()) AND pg_catalog.pg_has_role(relowner, 'USAGE')
+      AND (SELECT count(*) FILTER (WHERE option_name = 'vacuum_truncate') = 1
+                  AND bool_and(CASE WHEN option_name = 'autovacuum_enabled' THEN option_value::boolean ELSE true END)
+           FROM pg_catalog.pg_options_to_table(reloptions))
+      AND pg_catalog.pg_stat_get_live_tuples(oid) < 1000000
+      AND pg_catalog.pg_stat_get_dead_tuples(oid) > 100000 + pg_catalog.pg_stat_get_live_tuples(oid)
+$$;

@@ -82,7 +82,7 @@ class EnqueueValidationTests {
 	static Stream<Case> cases() {
 		return Stream
 			.of(Stream.of("x", "語", EMOJI).flatMap(EnqueueValidationTests::lengths), spaces(), controlCharacters(),
-					times(), links(), differences())
+					times(), links(), bytesAndSpaces(), differences())
 			.flatMap(Function.identity());
 	}
 
@@ -205,21 +205,18 @@ class EnqueueValidationTests {
 		return Stream.of(
 				// Only the application knows which settings it allows.
 				new Case("setting that is not allowed", MAIL.setting("app.user", "u"), new Refused("allowed-settings"),
-						new Accepted("mail")),
-				new Case("key of 1537 bytes", MAIL.key(EMOJI.repeat(384) + "x"), new Refused("1537 bytes"),
-						new Accepted("mail")),
-				new Case("unique key of 1537 bytes", MAIL.uniqueKey(EMOJI.repeat(384) + "x"), new Refused("1537 bytes"),
-						new Accepted("mail")),
-				new Case("Unicode spaces around a type", request("\u2003mail\u3000"), new Accepted("mail"),
-						new Accepted("\u2003mail\u3000")),
-				new Case("type of a Unicode space", request("\u2003"), new Refused("must not be blank"),
-						new Accepted("\u2003")),
-				new Case("separators around a type", request("\u001Cmail\u001F"), new Accepted("mail"),
-						new Refused("control characters")),
-				new Case("Unicode space after a tenant", MAIL.tenant("a\u2003"), new Refused("spaces around it"),
-						new Accepted("mail")),
-				new Case("delay far in the past", MAIL.delay(MAX_DELAY.plus(SECOND).negated()), new Accepted("mail"),
-						new Refused("365000 days")));
+						new Accepted("mail")));
+	}
+
+	private static Stream<Case> bytesAndSpaces() {
+		Accepted mail = new Accepted("mail");
+		return Stream.of(refused("key of 1537 bytes", MAIL.key(EMOJI.repeat(384) + "x"), "1537 bytes", "1536 bytes"),
+				refused("unique key of 1537 bytes", MAIL.uniqueKey(EMOJI.repeat(384) + "x"), "1537 bytes", "1536 bytes"),
+				new Case("Unicode spaces around a type", request("\u2003mail\u3000"), mail, mail),
+				refused("type of a Unicode space", request("\u2003"), "must not be blank", "type name"),
+				new Case("separators around a type", request("\u001Cmail\u001F"), mail, mail),
+				refused("Unicode space after a tenant", MAIL.tenant("a\u2003"), "spaces around it", "spaces around it"),
+				new Case("delay far in the past", MAIL.delay(MAX_DELAY.plus(SECOND).negated()), mail, mail));
 	}
 
 	private static Case accepted(String name, JobRequest request) {

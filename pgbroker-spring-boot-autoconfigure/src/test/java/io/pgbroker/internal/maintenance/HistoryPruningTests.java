@@ -74,6 +74,14 @@ class HistoryPruningTests {
 	}
 
 	@Test
+	void timeInWhichNoNodeRanDoesNotAgeARetention() {
+		String ask = "SELECT pgbroker.agree_on_retention(?::interval)::text";
+		this.database.jdbc().queryForObject(ask, String.class, "90 days");
+		this.database.jdbc().update("UPDATE pgbroker.retention_request SET asked_at = asked_at - interval '3 days'");
+		assertThat(this.database.jdbc().queryForObject(ask, String.class, "1 day")).isEqualTo("90 days");
+	}
+
+	@Test
 	void readerThatHoldsEveryPartitionDelaysOnlyThePruning() throws Exception {
 		TestNode node = this.cluster.worker("pgbroker.retention=1s");
 		long first;

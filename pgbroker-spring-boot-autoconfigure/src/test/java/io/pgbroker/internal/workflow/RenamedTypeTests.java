@@ -125,6 +125,18 @@ class RenamedTypeTests {
 		after.awaitState(third, JobState.SUCCEEDED);
 	}
 
+	@Test
+	void limitThatWasSetAtRunTimeSurvivesARollback() {
+		TestNode before = this.cluster.node(Before.class).start();
+		before.bean(JobAdmin.class).setLimits("old", JobLimits.NONE.maxConcurrency(1));
+		before.close();
+		this.cluster.node(After.class).start().close();
+		this.cluster.node(Before.class).start();
+		assertThat(this.cluster.database()
+			.count("pgbroker.type_limit WHERE type = 'old' AND renamed_to IS NULL AND override ->> 'concurrency' = '1'"))
+			.isOne();
+	}
+
 	private static long enqueue(TestNode node, String type, int number) {
 		return node.enqueue(JobRequest.of(type, Map.of("number", number)).key("key"));
 	}

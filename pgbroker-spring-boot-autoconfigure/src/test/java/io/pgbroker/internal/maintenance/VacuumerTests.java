@@ -1,0 +1,45 @@
+package io.pgbroker.internal.maintenance;
+
+import java.util.concurrent.atomic.AtomicLong;
+
+import io.pgbroker.fixture.TestCluster;
+import io.pgbroker.fixture.TestDatabase;
+import io.pgbroker.internal.jdbc.Database;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+class VacuumerTests {
+
+	@RegisterExtension
+	final TestCluster cluster = new TestCluster();
+
+	@Test
+	void busyNodeVacuumsTheLiveTablesThatAreMostlyDead() {
+		TestDatabase database = this.cluster.database();
+		AtomicLong outcomes = new AtomicLong();
+		Vacuumer vacuumer = new Vacuumer(new Database(database.dataSource(), "pgbroker", false), outcomes::get);
+		// So that autovacuum does not get there first.
+		database.jdbc().execute("""
+				ALTER TABLE pgbroker.recheck SET (autovacuum_vacuum_threshold = 1000000,
+				    autovacuum_vacuum_insert_threshold = -1, autovacuum_analyze_threshold = 1000000);
+				ALTER TABLE pgbroker.receipt SET (autovacuum_enabled = off);
+				INSERT INTO pgbroker.recheck SELECT now(), generate_series(1, 101000);
+				INSERT INTO pgbroker.receipt SELECT generate_series(1, 101000), now(), '';
+				DELETE FROM pgbroker.recheck;
+				DELETE FROM pgbroker.receipt""");
+		await().until(() -> database.count("pg_stat_user_tables WHERE n_dead_tup > 100000") == 2);
+		String vacuumed = "SELECT relname FROM pg_stat_user_tables WHERE vacuum_count > 0";
+
+		vacuumer.stepNow();
+		assertThat(database.jdbc().queryForList(vacuumed, String.class)).as("while the node is idle").isEmpty();
+
+		outcomes.set(10_000);
+		vacuumer.stepNow();
+		await().untilAsserted(
+				() -> assertThat(database.jdbc().queryForList(vacuumed, String.class)).containsExactly("recheck"));
+	}
+
+}
