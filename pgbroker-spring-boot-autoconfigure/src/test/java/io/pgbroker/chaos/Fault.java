@@ -24,6 +24,15 @@ enum Fault {
 		}
 	},
 
+	KILL_AFTER_COMMIT(2) {
+		@Override
+		void inject(Stage stage) throws IOException {
+			Worker worker = stage.any(stage.workers());
+			worker.haltAfterACommit();
+			worker.start();
+		}
+	},
+
 	SHORT_FREEZE(3) {
 		@Override
 		void inject(Stage stage) {
@@ -85,9 +94,9 @@ enum Fault {
 		void inject(Stage stage) {
 			FaultyProxy proxy = stage.proxy();
 			for (int i = 0; i < 3; i++) {
-				// The last is the driver's commit of a handler's transaction.
+				// The last is sent with the commit of a handler's transaction.
 				proxy.loseReplyTo(stage.any(List.of(".claim(", ".succeed(", ".requeue(", ".promote(", ".renew(",
-						".rescue(", "\0COMMIT\0\0\0B")));
+						".rescue(", ".write_receipts(")));
 				if (!Waits.within(Duration.ofSeconds(1), proxy::hasLostTheReply)) {
 					proxy.loseReplyTo("");
 					Waits.until("the proxy has lost a reply", proxy::hasLostTheReply);

@@ -11,6 +11,8 @@ import io.pgbroker.chaos.Task.Trait;
 
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.transaction.annotation.Transactional;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /**
  * The handlers of every worker.
@@ -47,6 +49,16 @@ class Handlers {
 		if (task.traits().contains(Trait.HAS_CHILD)) {
 			Task child = Task.of(-task.serial(), (task.serial() % 2 == 0) ? Task.PLAIN : Task.ATOMIC);
 			Ledger.enter(this.jdbc, List.of(child), List.of(this.jobs.enqueue(child.request())));
+		}
+		if (this.runs.haltsAfterCommit()) {
+			TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+
+				@Override
+				public void afterCommit() {
+					Runtime.getRuntime().halt(HALT_STATUS);
+				}
+
+			});
 		}
 		work(task, job);
 	}

@@ -21,6 +21,8 @@ final class RunLog {
 
 	private FileOutputStream own;
 
+	private Path haltFile;
+
 	RunLog(Path directory) {
 		this.directory = directory;
 	}
@@ -31,6 +33,18 @@ final class RunLog {
 	void open(String name) throws IOException {
 		// Not a channel, which the interrupt of one handler would close for all.
 		this.own = new FileOutputStream(this.directory.resolve(name + SUFFIX).toFile());
+		this.haltFile = haltFile(this.directory, name);
+	}
+
+	/**
+	 * Return the file that tells a process to halt after its next handler's commit.
+	 */
+	static Path haltFile(Path directory, String name) {
+		return directory.resolve(name + ".halt");
+	}
+
+	boolean haltsAfterCommit() {
+		return Files.exists(this.haltFile);
 	}
 
 	void write(Task task, long jobId, Event event) throws IOException {

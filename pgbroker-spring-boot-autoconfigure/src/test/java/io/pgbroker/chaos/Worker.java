@@ -64,6 +64,16 @@ final class Worker implements AutoCloseable {
 		living().kill();
 	}
 
+	/**
+	 * Have the JVM halt as soon as a transactional handler has committed, and wait for
+	 * that.
+	 */
+	void haltAfterACommit() throws IOException {
+		Child doomed = living();
+		Files.createFile(RunLog.haltFile(this.directory, processName()));
+		assertThat(doomed.awaitExit()).as("exit status of %s", doomed).isEqualTo(Handlers.HALT_STATUS);
+	}
+
 	void freeze() {
 		living().signal("STOP");
 	}

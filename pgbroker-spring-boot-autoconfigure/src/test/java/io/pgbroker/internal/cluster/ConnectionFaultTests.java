@@ -59,8 +59,8 @@ class ConnectionFaultTests {
 		TestNode node = this.cluster.worker(this.throughProxy, SHORT_LEASE);
 		node.script((job) -> {
 			node.writeEffect(job.id(), "once");
-			// Unlike pgbroker's own commits, the driver's is a whole statement.
-			this.proxy.loseReplyTo("\0COMMIT\0\0\0B");
+			// The commit is sent along with it.
+			this.proxy.loseReplyTo(".write_receipts(");
 		});
 		node.enqueue("atomic");
 		await().until(() -> this.database.count("pgbroker.history") == 1 && this.database.count("pgbroker.lease") == 0);
