@@ -56,7 +56,7 @@ class ReceiptTests {
 
 	@Test
 	void committedJobReadsAsSucceededEverywhereAndTheSameOnceItIsInHistory() throws Exception {
-		TestNode node = start(TestWeb.application(this.cluster.node(Held.class), false)
+		TestNode node = start(TestWeb.application(this.cluster.node(Held.class, TestWeb.Everything.class), false)
 			.with("pgbroker.dashboard.enabled=true", "pgbroker.dashboard.anonymous=read"));
 		long group = node.bean(JobGroups.class).open("group", null, null);
 		long id = node.enqueue(request("held").group(group));
@@ -178,13 +178,7 @@ class ReceiptTests {
 	@Test
 	void childAndGroupMoveOnWhileTheHandlersThreadIsStillBusy() {
 		TestNode node = start();
-		long group = node.bean(JobGroups.class).open("group", request("callback"), null);
-		long id = node.enqueue(request("held").group(group).delay(Duration.ofHours(1)).uniqueKey("parent"));
-		long child = node.enqueue(request("next").dependsOn(id));
-		node.bean(JobGroups.class).seal(group);
-		// A parent that is seen running is looked at every second. This one is not.
-		await().until(() -> this.database.count("pgbroker.recheck") == 0);
-		assertThat(node.enqueue(request("held").uniqueKey("parent"))).isEqualTo(id);
+		long child = enqueueWithAChildAndAGroup(node).child();
 		commit();
 		node.awaitState(child, JobState.SUCCEEDED);
 		await().until(() -> this.database.count("pgbroker.jobs WHERE type = 'callback'") == 1);
@@ -208,12 +202,7 @@ class ReceiptTests {
 		String ordered = "pgbroker.handlers.held.ordered=true";
 		TestNode lost = start("spring.datasource.url=" + proxy.url(), ordered, SHORT_LEASE);
 		this.cluster.closeLater(proxy::cut);
-		long group = lost.bean(JobGroups.class).open("group", request("callback"), null);
-		long id = lost.enqueue(request("held").group(group).key("key").delay(Duration.ofHours(1)).uniqueKey("parent"));
-		long child = lost.enqueue(request("next").dependsOn(id));
-		lost.bean(JobGroups.class).seal(group);
-		await().until(() -> this.database.count("pgbroker.recheck") == 0);
-		lost.enqueue(request("held").uniqueKey("parent"));
+		Family family = enqueueWithAChildAndAGroup(lost);
 		this.gates.beforeCommit().awaitArrivals(1);
 		TestNode other = start(ordered, SHORT_LEASE);
 		this.cluster.closeLater(() -> proxy.refuse(false));
@@ -227,11 +216,11 @@ class ReceiptTests {
 		}
 		long next = other.enqueue(request("held").key("key"));
 
-		other.awaitState(child, JobState.SUCCEEDED);
+		other.awaitState(family.child(), JobState.SUCCEEDED);
 		other.awaitState(next, JobState.SUCCEEDED);
 		await().until(() -> this.database.count("pgbroker.jobs WHERE type = 'callback'") == 1);
-		await().until(() -> this.database.count("pgbroker.history WHERE id = ?", id) == 1);
-		assertSucceededOnce(other, id);
+		await().until(() -> this.database.count("pgbroker.history WHERE id = ?", family.parent()) == 1);
+		assertSucceededOnce(other, family.parent());
 	}
 
 	@Test
@@ -269,6 +258,21 @@ class ReceiptTests {
 		return node;
 	}
 
+	/**
+	 * A parent that is seen running is looked at every second from then on. This one
+	 * starts only after it has been looked at, so its dependants have to be told.
+	 */
+	private Family enqueueWithAChildAndAGroup(TestNode node) {
+		node.bean(JobAdmin.class).pauseType("held");
+		long group = node.bean(JobGroups.class).open("group", request("callback"), null);
+		long parent = node.enqueue(request("held").group(group).key("key"));
+		long child = node.enqueue(request("next").dependsOn(parent));
+		node.bean(JobGroups.class).seal(group);
+		await().until(() -> this.database.count("pgbroker.recheck") == 0);
+		node.bean(JobAdmin.class).resumeType("held");
+		return new Family(parent, child);
+	}
+
 	private void commit() {
 		this.gates.beforeCommit().open();
 		this.gates.afterCommit().awaitArrivals(1);
@@ -285,6 +289,9 @@ class ReceiptTests {
 		assertThat(this.database.count("effect WHERE job_id = ?", id)).as("effects").isOne();
 		assertThat(this.database.count("pgbroker.jobs WHERE id = ?", id)).isOne();
 		assertThat(node.jobs().result(id, String.class)).contains("the result");
+	}
+
+	private record Family(long parent, long child) {
 	}
 
 	record Gates(Gate beforeCommit, Gate afterCommit, AtomicInteger runs) {
