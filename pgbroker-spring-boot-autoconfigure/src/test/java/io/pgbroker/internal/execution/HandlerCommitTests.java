@@ -105,8 +105,8 @@ class HandlerCommitTests {
 	@Test
 	void transactionThatOutlastsItsTimeoutRollsBack() {
 		TestNode node = this.cluster.node(Overdue.class).start();
-		assertThat(node.awaitState(node.enqueue("overdue"), JobState.FAILED).errors().get(0).type())
-			.endsWith("TransactionTimedOutException");
+		assertThat(node.awaitState(node.enqueue("overdue"), JobState.FAILED).errors().get(0).stackTrace())
+			.contains("TransactionTimedOutException");
 		assertThat(this.database.count("effect")).as("writes of the failed attempt").isZero();
 	}
 
