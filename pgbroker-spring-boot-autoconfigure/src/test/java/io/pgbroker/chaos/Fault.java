@@ -96,7 +96,7 @@ enum Fault {
 			for (int i = 0; i < 3; i++) {
 				// The last is sent with the commit of a handler's transaction.
 				proxy.loseReplyTo(stage.any(List.of(".claim(", ".succeed(", ".requeue(", ".promote(", ".renew(",
-						".rescue(", ".write_receipts(")));
+						".rescue(", ".write_receipt(")));
 				if (!Waits.within(Duration.ofSeconds(1), proxy::hasLostTheReply)) {
 					proxy.loseReplyTo("");
 					Waits.until("the proxy has lost a reply", proxy::hasLostTheReply);

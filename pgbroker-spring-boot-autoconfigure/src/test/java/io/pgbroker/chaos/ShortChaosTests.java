@@ -10,8 +10,9 @@ class ShortChaosTests {
 
 	@Test
 	void shortSeededRunHasNoViolation() throws Exception {
-		List<Fault> kinds = List.of(Fault.KILL_WORKER, Fault.KILL_AFTER_COMMIT, Fault.LONG_FREEZE, Fault.KILL_POSTGRES_TWICE,
-				Fault.READ_ONLY_SPELL, Fault.TERMINATE_BACKENDS, Fault.LOST_REPLIES, Fault.FAILOVER);
+		List<Fault> kinds = List.of(Fault.KILL_WORKER, Fault.KILL_AFTER_COMMIT, Fault.LONG_FREEZE,
+				Fault.KILL_POSTGRES_TWICE, Fault.READ_ONLY_SPELL, Fault.TERMINATE_BACKENDS, Fault.LOST_REPLIES,
+				Fault.FAILOVER);
 		try (Rig rig = new Rig("short")) {
 			Report report = Chaos.run(rig, new Options(1, 5_000, kinds.size(), 2, false, kinds));
 			assertThat(report.violations()).isEmpty();

@@ -202,7 +202,8 @@ public final class Node extends Loop {
 		Duration networkTimeout = Duration.ofMillis(Math.max(this.lease.toMillis() / 3, MIN_NETWORK_TIMEOUT_MILLIS));
 		NodeSession session = NodeSession.open(this.connections, this.database, this.id, networkTimeout);
 		try {
-			// A node that brings a rename moves all the waiting jobs of that type as it joins.
+			// A node that brings a rename moves all the waiting jobs of that type as it
+			// joins.
 			boolean mayRename = !isRunning() && this.types.stream().anyMatch((type) -> !type.aliases().isEmpty());
 			session.patiently(mayRename ? RENAME_TIMEOUT : networkTimeout, () -> renew(session.store(), true));
 			if (session.isDirect()) {
@@ -249,6 +250,7 @@ public final class Node extends Loop {
 		try {
 			NodeSession session = this.session;
 			if (session != null) {
+				this.backends.record(session.store(), System.nanoTime());
 				session.store().leave();
 			}
 		}

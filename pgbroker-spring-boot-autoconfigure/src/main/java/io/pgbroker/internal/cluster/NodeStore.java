@@ -61,10 +61,13 @@ public final class NodeStore {
 	 * Return when the server process behind the given SQL started, if it has this id.
 	 */
 	static @Nullable OffsetDateTime backendStart(Sql sql, int pid) {
-		return sql.queryOne("""
-				SELECT (SELECT backend_start FROM pg_catalog.pg_stat_get_activity(?) WHERE pid = pg_catalog.pg_backend_pid()),
-				       pg_catalog.pg_stat_clear_snapshot()""",
-				(row, index) -> Optional.ofNullable(row.getObject(1, OffsetDateTime.class)), pid).orElse(null);
+		return sql
+			.queryOne(
+					"""
+							SELECT (SELECT backend_start FROM pg_catalog.pg_stat_get_activity(?) WHERE pid = pg_catalog.pg_backend_pid()),
+							       pg_catalog.pg_stat_clear_snapshot()""",
+					(row, index) -> Optional.ofNullable(row.getObject(1, OffsetDateTime.class)), pid)
+			.orElse(null);
 	}
 
 	/**

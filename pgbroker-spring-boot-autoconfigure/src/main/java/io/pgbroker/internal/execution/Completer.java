@@ -3,14 +3,12 @@ package io.pgbroker.internal.execution;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.stream.Collectors;
 
 import io.pgbroker.internal.cluster.Activity;
 import io.pgbroker.internal.cluster.Loop;
@@ -24,8 +22,9 @@ import io.pgbroker.internal.job.RunId;
 
 /**
  * Records outcomes, in transactions that no handler shares. Those that arrive while one
- * batch is being written form the next. Only a steady stream that frees no other work is gathered for a moment. An outcome is kept
- * until the database has it, or has no more use for it.
+ * batch is being written form the next. Only a steady stream that frees no other work is
+ * gathered for a moment. An outcome is kept until the database has it, or has no more use
+ * for it.
  */
 public final class Completer extends Loop {
 
@@ -84,14 +83,29 @@ public final class Completer extends Loop {
 		this.activity = activity;
 	}
 
-	void report(Execution run, Outcome outcome, long nanos) {
-		// A committed run's result is stored, and its job has only to move to history.
-		Outcome reported = run.isCommitted() ? Outcome.SUCCEEDED : outcome;
-		if (reported.result() != null) {
-			this.resultRoom.acquireUninterruptibly(kilobytes(reported));
+	/**
+	 * Take over the jobs of a run whose transaction has just committed. They have
+	 * succeeded, and have only to move to history.
+	 */
+	void committed(Execution run) {
+		Hints hints = new Hints();
+		for (ClaimedJob member : run.members()) {
+			add(new Report(member, Outcome.SUCCEEDED, Write.REDEEM));
+			member.ended(hints);
 		}
-		Outcome.Kind kind = reported.kind();
-		run.members().forEach((member) -> add(new Report(member, reported)));
+		if (!hints.isEmpty()) {
+			this.wakeUps.publish(hints);
+		}
+	}
+
+	void report(Execution run, Outcome outcome, long nanos) {
+		if (!run.isHandedOver()) {
+			if (outcome.result() != null) {
+				this.resultRoom.acquireUninterruptibly(kilobytes(outcome));
+			}
+			run.members().forEach((member) -> add(new Report(member, outcome)));
+		}
+		Outcome.Kind kind = run.isCommitted() ? Outcome.Kind.SUCCEEDED : outcome.kind();
 		for (ClaimedJob member : run.members()) {
 			this.meters.ran(run.endpoint().type(), run.endpoint().queue(), kind, nanos / run.members().size());
 			if (kind == Outcome.Kind.SUCCEEDED || outcome.error() != null) {
@@ -168,14 +182,20 @@ public final class Completer extends Loop {
 	}
 
 	private void write(Hints hints) {
-		Map<Boolean, List<Report>> bySuccess = this.batch.stream()
-			.collect(Collectors.groupingBy((report) -> report.outcome().kind() == Outcome.Kind.SUCCEEDED));
-		List<Report> successes = bySuccess.getOrDefault(true, List.of());
-		List<Report> others = bySuccess.getOrDefault(false, List.of());
-		int recorded = successes.isEmpty() ? 0 : this.store.succeed(runs(successes), outcomes(successes), hints);
-		recorded += others.isEmpty() ? 0 : this.store.requeue(runs(others), outcomes(others), hints);
+		int recorded = 0;
+		for (Write write : Write.values()) {
+			List<Report> theirs = this.batch.stream().filter((report) -> report.write() == write).toList();
+			recorded += theirs.isEmpty() ? 0 : switch (write) {
+				case REDEEM -> this.store.redeem(runs(theirs), hints);
+				case SUCCEED -> this.store.succeed(runs(theirs), outcomes(theirs), hints);
+				case REQUEUE -> this.store.requeue(runs(theirs), outcomes(theirs), hints);
+			};
+		}
 		this.recorded.addAndGet(recorded);
 		Set<RunId> open = (recorded < this.batch.size()) ? this.store.stillOpen(runs(this.batch)) : Set.of();
+		if (!open.isEmpty()) {
+			this.batch.replaceAll((report) -> open.contains(report.run()) ? unlessForgotten(report) : report);
+		}
 		int freed = 0;
 		for (Report report : this.batch) {
 			if (open.contains(report.run())) {
@@ -184,12 +204,23 @@ public final class Completer extends Loop {
 			}
 			else {
 				report.job().lease().recorded();
-				report.job().ended(hints);
+				if (report.write() != Write.REDEEM) {
+					report.job().ended(hints);
+				}
 				freed += kilobytes(report.outcome());
 			}
 		}
 		this.resultRoom.release(freed);
 		this.batch.clear();
+	}
+
+	/**
+	 * After a failover the database may have lost a commit that it had acknowledged. The
+	 * handler's writes are gone with the receipt, so the job has to run again.
+	 */
+	private Report unlessForgotten(Report report) {
+		return (report.write() == Write.REDEEM && !this.store.hasReceipt(report.run()))
+				? new Report(report.job(), Outcome.HANDED_BACK) : report;
 	}
 
 	private static List<Outcome> outcomes(List<Report> reports) {
@@ -208,7 +239,17 @@ public final class Completer extends Loop {
 		while (!this.reports.isEmpty());
 	}
 
-	private record Report(ClaimedJob job, Outcome outcome) {
+	private enum Write {
+
+		REDEEM, SUCCEED, REQUEUE
+
+	}
+
+	private record Report(ClaimedJob job, Outcome outcome, Write write) {
+
+		Report(ClaimedJob job, Outcome outcome) {
+			this(job, outcome, (outcome.kind() == Outcome.Kind.SUCCEEDED) ? Write.SUCCEED : Write.REQUEUE);
+		}
 
 		RunId run() {
 			return this.job.run();

@@ -12,8 +12,11 @@ import io.pgbroker.internal.jdbc.PgDriver;
 import io.pgbroker.internal.transaction.CallerTransactions;
 import org.jspecify.annotations.Nullable;
 
+import org.springframework.core.Ordered;
 import org.springframework.dao.DataAccessException;
+import org.springframework.dao.QueryTimeoutException;
 import org.springframework.transaction.TransactionStatus;
+import org.springframework.transaction.TransactionTimedOutException;
 import org.springframework.transaction.UnexpectedRollbackException;
 import org.springframework.transaction.interceptor.TransactionAspectSupport;
 import org.springframework.transaction.support.TransactionSynchronization;
@@ -92,11 +95,13 @@ final class CompletingTransaction implements HandlerCall {
 			byte[] stored = (result != null)
 					? UnstorableResultException.encode(this.encoder, this.run.job().type(), result, null) : null;
 			TransactionStatus status = TransactionAspectSupport.currentTransactionStatus();
-			if (status.isNewTransaction() && this.transaction.commitsRightAfter(OpenTransactions.LISTENER)) {
-				this.run.transactions().commitWith(status, () -> complete(connection, stored, true));
+			boolean commit = status.isNewTransaction() && this.transaction.commitsRightAfter(OpenTransactions.LISTENER);
+			RunStore store = new RunStore(this.callers.completing(connection, commit));
+			if (commit) {
+				this.run.transactions().commitWith(status, () -> completeAndCommit(store, stored));
 			}
 			else {
-				complete(connection, stored, false);
+				complete(store, stored);
 			}
 			this.result = result;
 			return result;
@@ -139,15 +144,25 @@ final class CompletingTransaction implements HandlerCall {
 	}
 
 	/**
-	 * Write the job's receipt. Sending the commit along saves a round trip, and leaves
-	 * Spring's own commit nothing to do.
+	 * Sending the commit along saves a round trip, and leaves Spring's own commit nothing
+	 * to do. No {@code TransactionException} may leave here: Spring would not roll back,
+	 * and its clean-up would then commit the writes without the receipt.
 	 */
-	private void complete(Connection connection, byte @Nullable [] result, boolean commit) {
+	private void completeAndCommit(RunStore store, byte @Nullable [] result) {
+		try {
+			complete(store, result);
+		}
+		catch (TransactionTimedOutException ex) {
+			throw new QueryTimeoutException(ex.getMessage(), ex);
+		}
+	}
+
+	private void complete(RunStore store, byte @Nullable [] result) {
 		if (!this.run.beginCommit()) {
 			throw new JobTakenException(this.run, false);
 		}
 		try {
-			new RunStore(this.callers.completing(connection, commit)).writeReceipts(this.run.runs(), result);
+			store.writeReceipts(this.run.runs(), result);
 		}
 		catch (DataAccessException ex) {
 			String state = (ex.getCause() instanceof SQLException cause) ? cause.getSQLState() : null;
@@ -188,6 +203,16 @@ final class CompletingTransaction implements HandlerCall {
 		@Override
 		public void beforeCompletion() {
 			this.aborted = PgDriver.isAborted(this.connection);
+		}
+
+		@Override
+		public int getOrder() {
+			return Ordered.HIGHEST_PRECEDENCE;
+		}
+
+		@Override
+		public void afterCommit() {
+			afterCompletion(STATUS_COMMITTED);
 		}
 
 		@Override

@@ -2,6 +2,7 @@ package io.pgbroker.internal.execution;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.function.Consumer;
 
 import io.pgbroker.JobDetails.Progress;
 import io.pgbroker.internal.handler.JobEndpoint;
@@ -27,6 +28,10 @@ public final class Execution {
 
 	private final OpenTransactions transactions;
 
+	private final Consumer<Execution> onCommit;
+
+	private boolean handedOver;
+
 	private State state = State.WAITING;
 
 	/**
@@ -45,7 +50,9 @@ public final class Execution {
 
 	private volatile @Nullable Progress unreported;
 
-	Execution(List<ClaimedJob> members, JobEndpoint endpoint, Duration maxWait, OpenTransactions transactions) {
+	Execution(List<ClaimedJob> members, JobEndpoint endpoint, Duration maxWait, OpenTransactions transactions,
+			Consumer<Execution> onCommit) {
+		this.onCommit = onCommit;
 		this.members = members;
 		this.endpoint = endpoint;
 		this.maxWait = maxWait;
@@ -199,8 +206,20 @@ public final class Execution {
 		return this.verdict == null;
 	}
 
-	void endCommit(boolean committed) {
+	synchronized void endCommit(boolean committed) {
 		this.commit = committed ? Commit.COMMITTED : Commit.NONE;
+		if (committed && !this.handedOver && this.state != State.ENDED) {
+			this.handedOver = true;
+			this.onCommit.accept(this);
+		}
+	}
+
+	/**
+	 * Whether its success was reported when it committed, however long the handler then
+	 * went on.
+	 */
+	synchronized boolean isHandedOver() {
+		return this.handedOver;
 	}
 
 	/**

@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Consumer;
 
 import io.pgbroker.JobContext;
 import io.pgbroker.JobInterceptor;
@@ -69,9 +70,10 @@ public final class JobInvoker {
 		this.interceptors = interceptors;
 	}
 
-	Execution prepare(JobEndpoint endpoint, List<ClaimedJob> jobs, Duration maxWait, boolean likelyShort) {
-		return new Execution(jobs, endpoint, maxWait,
-				new OpenTransactions(jobs.get(0), endpoint.role(), this.database, this.callers, likelyShort ? this.node.backends() : null));
+	Execution prepare(JobEndpoint endpoint, List<ClaimedJob> jobs, Duration maxWait, boolean likelyShort,
+			Consumer<Execution> onCommit) {
+		return new Execution(jobs, endpoint, maxWait, new OpenTransactions(jobs.get(0), endpoint.role(), this.database,
+				this.callers, likelyShort ? this.node.backends() : null), onCommit);
 	}
 
 	Outcome invoke(Execution run) {

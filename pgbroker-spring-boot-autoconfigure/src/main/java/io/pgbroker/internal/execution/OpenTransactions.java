@@ -31,8 +31,9 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 
 /**
  * The transactions that one run has open on our data source. Each is named after the run,
- * or else on a backend that is on record, so that another node can end it. Each is remembered, so that this node can cancel its SQL,
- * and gets the job's tenant and settings, and the handler's role.
+ * or else on a backend that is on record, so that another node can end it. Each is
+ * remembered, so that this node can cancel its SQL, and gets the job's tenant and
+ * settings, and the handler's role.
  */
 public final class OpenTransactions {
 
@@ -66,7 +67,7 @@ public final class OpenTransactions {
 
 	private @Nullable Runnable commit;
 
-	private @Nullable TransactionExecution committed;
+	private @Nullable TransactionExecution toCommit;
 
 	OpenTransactions(ClaimedJob job, @Nullable String role, Database database, CallerTransactions callers,
 			@Nullable Backends backends) {
@@ -115,7 +116,7 @@ public final class OpenTransactions {
 	 * Have this be the last thing that happens before Spring commits the transaction.
 	 */
 	void commitWith(TransactionExecution transaction, Runnable commit) {
-		this.committed = transaction;
+		this.toCommit = transaction;
 		this.commit = commit;
 	}
 
@@ -206,7 +207,7 @@ public final class OpenTransactions {
 		@Override
 		public void beforeCommit(TransactionExecution transaction) {
 			Execution run = Execution.current();
-			if (run != null && transaction.equals(run.transactions().committed)) {
+			if (run != null && transaction.equals(run.transactions().toCommit)) {
 				Objects.requireNonNull(run.transactions().commit).run();
 			}
 		}

@@ -41,14 +41,17 @@ final class RunStore {
 	}
 
 	/**
-	 * Complete these runs in their handler's transaction. It fails unless all are current.
+	 * Complete these runs in their handler's transaction. It fails unless all are
+	 * current.
 	 */
 	void writeReceipts(List<RunId> runs, byte @Nullable [] result) {
 		if (runs.size() == 1) {
-			this.sql.execute("SELECT pgbroker.write_receipt(?, ?, ?::bytea)", runs.get(0).id(), runs.get(0).token(), result);
+			this.sql.execute("SELECT pgbroker.write_receipt(?, ?, ?::bytea)", runs.get(0).id(), runs.get(0).token(),
+					result);
 		}
 		else {
-			this.sql.execute("SELECT count(pgbroker.write_receipt(id, token, ?::bytea)) FROM unnest(?, ?) AS run (id, token)",
+			this.sql.execute(
+					"SELECT count(pgbroker.write_receipt(id, token, ?::bytea)) FROM unnest(?, ?) AS run (id, token)",
 					result, ids(runs), tokens(runs));
 		}
 	}
@@ -57,18 +60,35 @@ final class RunStore {
 	 * Return how many successes were recorded.
 	 */
 	int succeed(List<RunId> runs, List<Outcome> outcomes, Hints hints) {
-		RowMapper<Integer> recorded = (row, index) -> {
-			if (row.getBoolean(2)) {
-				hints.add(Hints.Event.RECHECK);
-			}
-			return row.getInt(1);
-		};
+		RowMapper<Integer> recorded = recorded(hints);
 		if (outcomes.stream().allMatch((outcome) -> outcome.result() == null)) {
 			return this.sql.queryOne("SELECT recorded, recheck FROM pgbroker.succeed(?, ?)", recorded, ids(runs),
 					tokens(runs));
 		}
 		return this.sql.queryOne("SELECT recorded, recheck FROM pgbroker.succeed(?, ?, ?)", recorded, ids(runs),
 				tokens(runs), outcomes.stream().map(Outcome::result).toArray(byte[][]::new));
+	}
+
+	/**
+	 * Move those of these jobs to history that have a receipt, and return how many.
+	 */
+	int redeem(List<RunId> runs, Hints hints) {
+		return this.sql.queryOne("SELECT recorded, recheck FROM pgbroker.redeem_receipts(?)", recorded(hints),
+				(Object) ids(runs));
+	}
+
+	boolean hasReceipt(RunId run) {
+		return this.sql.queryFirst("SELECT true FROM pgbroker.receipt WHERE job_id = ?", (row, index) -> true, run.id())
+			.isPresent();
+	}
+
+	private static RowMapper<Integer> recorded(Hints hints) {
+		return (row, index) -> {
+			if (row.getBoolean(2)) {
+				hints.add(Hints.Event.RECHECK);
+			}
+			return row.getInt(1);
+		};
 	}
 
 	/**
@@ -109,8 +129,8 @@ final class RunStore {
 	}
 
 	/**
-	 * As {@link #nameTransaction(RunId)}, and give the transaction local settings, in their
-	 * order.
+	 * As {@link #nameTransaction(RunId)}, and give the transaction local settings, in
+	 * their order.
 	 * @return the role that it had before
 	 */
 	String nameTransaction(RunId run, Map<String, String> settings) {

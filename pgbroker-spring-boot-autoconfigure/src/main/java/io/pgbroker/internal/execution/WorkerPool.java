@@ -134,7 +134,7 @@ public final class WorkerPool {
 	}
 
 	private Execution prepare(JobEndpoint endpoint, List<ClaimedJob> jobs, Duration maxWait) {
-		return this.invoker.prepare(endpoint, jobs, maxWait, this.capacity.jobsAreShort());
+		return this.invoker.prepare(endpoint, jobs, maxWait, this.capacity.jobsAreShort(), this.completer::committed);
 	}
 
 	private void hold(Execution run) {

@@ -78,7 +78,8 @@ public final class HandlerTransaction {
 	public boolean commitsRightAfter(TransactionExecutionListener listener) {
 		Class<?> type = this.manager.getClass();
 		return (type == JdbcTransactionManager.class || type == DataSourceTransactionManager.class)
-				&& ((ConfigurableTransactionManager) this.manager).getTransactionExecutionListeners() instanceof List<TransactionExecutionListener> listeners
+				&& ((ConfigurableTransactionManager) this.manager)
+					.getTransactionExecutionListeners() instanceof List<TransactionExecutionListener> listeners
 				&& listener.equals(CollectionUtils.lastElement(listeners));
 	}
 

@@ -13,12 +13,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param ending what to send after them
  */
-record JoinedSql(Statements statements, Connection connection, @Nullable DataSource timedBy, String ending) implements Sql {
+record JoinedSql(Statements statements, Connection connection, @Nullable DataSource timedBy,
+		String ending) implements Sql {
 
 	@Override
 	public <T> T read(String sql, Results.Reader<T> reader, @Nullable Object... args) {
 		try {
-			return Statements.read(this.connection, this.timedBy, this.statements.joining(this.ending.isEmpty() ? sql : sql + this.ending), reader, args);
+			return Statements.read(this.connection, this.timedBy,
+					this.statements.joining(this.ending.isEmpty() ? sql : sql + this.ending), reader, args);
 		}
 		catch (SQLException ex) {
 			throw Statements.translate(sql, ex);

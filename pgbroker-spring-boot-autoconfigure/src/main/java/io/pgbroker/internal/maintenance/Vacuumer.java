@@ -49,7 +49,8 @@ public final class Vacuumer extends Loop {
 			return INTERVAL;
 		}
 		long start = System.nanoTime();
-		List<String> tables = this.database.query("SELECT pgbroker.tables_to_vacuum()", (row, index) -> row.getString(1));
+		List<String> tables = this.database.query("SELECT pgbroker.tables_to_vacuum()",
+				(row, index) -> row.getString(1));
 		if (!tables.isEmpty()) {
 			this.database.executeOutsideTransaction("VACUUM (SKIP_LOCKED) " + String.join(", ", tables));
 		}

@@ -47,5 +47,6 @@ BEGIN
     WHERE node_id = dead.id AND server_started_at = pg_postmaster_start_time()
       AND datid = (SELECT oid FROM pg_database WHERE datname = current_database())
       AND CASE WHEN backend_start IS NULL THEN backend_xid IS NOT NULL
-               ELSE xact_start BETWEEN unnamed_since AND clock_timestamp() - least(dead.lease / 4, interval '1 second') END;
+               ELSE backend_start <= dead.renewed_at + dead.lease
+                AND xact_start BETWEEN unnamed_since AND clock_timestamp() - least(dead.lease / 4, interval '1 second') END;
 END $$;

@@ -12,7 +12,7 @@ BEGIN
     IF FOUND AND result IS NULL THEN
         RETURN;
     ELSIF FOUND THEN
-        INSERT INTO pgbroker.result SELECT job_id, finished_at, result, tenant FROM pgbroker.receipt WHERE job_id = run_id;
+        INSERT INTO pgbroker.result SELECT id, pgbroker.now(), result, tenant FROM pgbroker.job WHERE id = run_id;
     ELSIF EXISTS (SELECT FROM pgbroker.open_runs(ARRAY[run_id], ARRAY[run_token])) THEN
         RAISE SQLSTATE 'PB001' USING MESSAGE = format('Another transaction is changing job %s.', run_id);
     ELSE

@@ -60,7 +60,7 @@ class ConnectionFaultTests {
 		node.script((job) -> {
 			node.writeEffect(job.id(), "once");
 			// The commit is sent along with it.
-			this.proxy.loseReplyTo(".write_receipts(");
+			this.proxy.loseReplyTo(".write_receipt(");
 		});
 		node.enqueue("atomic");
 		await().until(() -> this.database.count("pgbroker.history") == 1 && this.database.count("pgbroker.lease") == 0);

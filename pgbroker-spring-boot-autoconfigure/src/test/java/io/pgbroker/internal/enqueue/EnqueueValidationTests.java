@@ -211,7 +211,8 @@ class EnqueueValidationTests {
 	private static Stream<Case> bytesAndSpaces() {
 		Accepted mail = new Accepted("mail");
 		return Stream.of(refused("key of 1537 bytes", MAIL.key(EMOJI.repeat(384) + "x"), "1537 bytes", "1536 bytes"),
-				refused("unique key of 1537 bytes", MAIL.uniqueKey(EMOJI.repeat(384) + "x"), "1537 bytes", "1536 bytes"),
+				refused("unique key of 1537 bytes", MAIL.uniqueKey(EMOJI.repeat(384) + "x"), "1537 bytes",
+						"1536 bytes"),
 				new Case("Unicode spaces around a type", request("\u2003mail\u3000"), mail, mail),
 				refused("type of a Unicode space", request("\u2003"), "must not be blank", "type name"),
 				new Case("separators around a type", request("\u001Cmail\u001F"), mail, mail),

@@ -58,7 +58,7 @@ class HandlerCommitTests {
 		}
 		node.script((job) -> TransactionSynchronizationManager.registerSynchronization(new Callbacks(node)));
 		node.enqueue("atomic");
-		await().until(() -> this.database.count("pgbroker.history") == 1);
+		await().until(() -> this.events.contains("listener's afterCommit null"));
 		assertThat(this.events).containsExactly("beforeCommit sees 0", "beforeCompletion sees 0",
 				"listener's beforeCommit sees 0", "afterCommit sees 3",
 				"afterCompletion " + TransactionSynchronization.STATUS_COMMITTED, "listener's afterCommit null");

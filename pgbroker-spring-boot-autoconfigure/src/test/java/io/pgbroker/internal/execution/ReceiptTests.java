@@ -41,7 +41,8 @@ import static org.awaitility.Awaitility.await;
 
 /**
  * A job between its handler's commit and its move to history. The first run's thread is
- * held in an {@code afterCommit} callback, so that only the receipt tells of its success.
+ * held in an {@code afterCommit} callback, and its node records no outcomes, so that only
+ * the receipt tells of its success.
  */
 class ReceiptTests {
 
@@ -53,6 +54,8 @@ class ReceiptTests {
 	private final TestDatabase database = this.cluster.database();
 
 	private final Gates gates = new Gates(new Gate(), new Gate(), new AtomicInteger());
+
+	private Completer completer;
 
 	@Test
 	void committedJobReadsAsSucceededEverywhereAndTheSameOnceItIsInHistory() throws Exception {
@@ -129,21 +132,23 @@ class ReceiptTests {
 	@Test
 	void cancelThatWaitedForTheCommitChangesNothing() {
 		// The commit waits, with its receipt written, until someone waits for it.
-		this.database.jdbc().execute("""
-				CREATE FUNCTION linger() RETURNS trigger LANGUAGE plpgsql AS $$
-				BEGIN
-				    WHILE NOT EXISTS (SELECT FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY (pg_blocking_pids(pid))) LOOP
-				        PERFORM pg_sleep(0.01);
-				    END LOOP;
-				    RETURN NULL;
-				END $$;
-				CREATE CONSTRAINT TRIGGER linger AFTER INSERT ON effect DEFERRABLE INITIALLY DEFERRED
-				FOR EACH ROW EXECUTE FUNCTION linger()""");
+		this.database.jdbc()
+			.execute(
+					"""
+							CREATE FUNCTION linger() RETURNS trigger LANGUAGE plpgsql AS $$
+							BEGIN
+							    WHILE NOT EXISTS (SELECT FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY (pg_blocking_pids(pid))) LOOP
+							        PERFORM pg_sleep(0.01);
+							    END LOOP;
+							    RETURN NULL;
+							END $$;
+							CREATE CONSTRAINT TRIGGER linger AFTER INSERT ON effect DEFERRABLE INITIALLY DEFERRED
+							FOR EACH ROW EXECUTE FUNCTION linger()""");
 		TestNode node = start();
 		long id = node.enqueue("held");
 		this.gates.beforeCommit().open();
-		await().until(
-				() -> this.database.count("pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'") > 0);
+		await().until(() -> this.database
+			.count("pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'") > 0);
 		assertThat(node.jobs().cancel(id)).isFalse();
 		letGo();
 		assertSucceededOnce(node, id);
@@ -158,8 +163,8 @@ class ReceiptTests {
 		assertThat(node.bean(JobAdmin.class).apply(JobAction.DELETE, JobQuery.ALL.id(id))).isOne();
 		assertThat(node.jobs().find(id)).isEmpty();
 		assertThat(this.database.count("pgbroker.result")).isZero();
-		node.awaitState(child, JobState.SUCCEEDED);
 		letGo();
+		node.awaitState(child, JobState.SUCCEEDED);
 		assertThat(node.jobs().find(id)).isEmpty();
 	}
 
@@ -170,7 +175,8 @@ class ReceiptTests {
 		long id = node.enqueue("held");
 		commit();
 		this.database.jdbc()
-			.queryForList("SELECT pgbroker.requeue(ARRAY[?::bigint], '{0}', ARRAY[?], '{0}', '{\"{}\"}', NULL, NULL, true)",
+			.queryForList(
+					"SELECT pgbroker.requeue(ARRAY[?::bigint], '{0}', ARRAY[?], '{0}', '{\"{}\"}', NULL, NULL, true)",
 					id, outcome);
 		assertSucceededOnce(node, id);
 	}
@@ -179,7 +185,7 @@ class ReceiptTests {
 	void childAndGroupMoveOnWhileTheHandlersThreadIsStillBusy() {
 		TestNode node = start();
 		long child = enqueueWithAChildAndAGroup(node).child();
-		commit();
+		this.gates.beforeCommit().open();
 		node.awaitState(child, JobState.SUCCEEDED);
 		await().until(() -> this.database.count("pgbroker.jobs WHERE type = 'callback'") == 1);
 	}
@@ -252,6 +258,7 @@ class ReceiptTests {
 
 	private TestNode start(TestCluster.Builder builder) {
 		TestNode node = builder.withBean(this.gates).start();
+		this.completer = (this.completer != null) ? this.completer : node.bean(Completer.class);
 		// They open before the node stops.
 		this.cluster.closeLater(this.gates.beforeCommit());
 		this.cluster.closeLater(this.gates.afterCommit());
@@ -274,11 +281,13 @@ class ReceiptTests {
 	}
 
 	private void commit() {
+		this.completer.stop();
 		this.gates.beforeCommit().open();
 		this.gates.afterCommit().awaitArrivals(1);
 	}
 
 	private void letGo() {
+		this.completer.start();
 		this.gates.afterCommit().open();
 		await().until(() -> this.database.count("pgbroker.job") + this.database.count("pgbroker.receipt") == 0);
 	}

@@ -45,8 +45,7 @@ class SqlRoutineTests {
 				node.enqueue(JobRequest.of("order.Note", Map.of("text", "'); DROP TABLE effect; --")).tenant("a")),
 				JobState.SUCCEEDED);
 		assertThat(this.cluster.database()
-			.count("effect e, completion c WHERE e.xmin = c.xmin AND note = ?", "a'); DROP TABLE effect; --"))
-			.isOne();
+			.count("effect e, completion c WHERE e.xmin = c.xmin AND note = ?", "a'); DROP TABLE effect; --")).isOne();
 	}
 
 	@Test
