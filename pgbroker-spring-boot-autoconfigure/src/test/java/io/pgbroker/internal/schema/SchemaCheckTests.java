@@ -30,7 +30,7 @@ class SchemaCheckTests {
 					DROP TABLE failed CASCADE                         | table failed is missing
 					ALTER TABLE ready SET UNLOGGED                    | table ready should be [logged] but is [unlogged]
 					ALTER TABLE history DETACH PARTITION history_3    | table history_3 should be
-					ALTER TABLE job DROP headers                      | column job.headers is missing
+					ALTER TABLE job DROP headers CASCADE              | column job.headers is missing
 					ALTER TABLE job ADD extra int NOT NULL            | column job.extra is not expected
 					ALTER TABLE key_queue ALTER key TYPE varchar(9)   | column key_queue.key should be [text not null] but is [character varying(9) not null]
 					ALTER TABLE job ALTER priority DROP NOT NULL      | column job.priority should be [integer not null] but is [integer]
@@ -65,8 +65,8 @@ class SchemaCheckTests {
 
 	@Test
 	void everyDifferenceIsNamedAtOnce() {
-		change("ALTER TABLE job DROP headers; DROP FUNCTION retry");
-		assertRefused(MigrationMode.VALIDATE, "in 2 place(s)", "job.headers", "retry(bigint, text, interval)");
+		change("ALTER TABLE step DROP value; DROP FUNCTION retry");
+		assertRefused(MigrationMode.VALIDATE, "in 2 place(s)", "step.value", "retry(bigint, text, interval)");
 	}
 
 	@Test
