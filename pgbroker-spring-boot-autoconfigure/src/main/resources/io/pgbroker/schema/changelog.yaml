@@ -4,12 +4,12 @@
 # schema changes. With runOnChange instead, Liquibase would update its own table, which has no key, and
 # a publication of all tables forbids that.
 #
-# ExpectedSchemaTests writes the id, and this hash of the SQL that it stands for: 2318ddb03273d34589fe2ceaa0b7b97a
+# ExpectedSchemaTests writes the id, and this hash of the SQL that it stands for: adc9dfcff2647727e85ba8d882b6a880
 databaseChangeLog:
   - logicalFilePath: io/pgbroker/schema/changelog.yaml
   - property: { name: pgbrokerSchema, value: pgbroker }
   - changeSet:
-      id: version-2-revision-7
+      id: version-2-revision-8
       author: pgbroker
       changes:
         - customChange: { class: io.pgbroker.internal.schema.LiquibaseChange, schema: '${pgbrokerSchema}' }

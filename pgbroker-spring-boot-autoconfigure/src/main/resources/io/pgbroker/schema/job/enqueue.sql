@@ -1,6 +1,14 @@
 -- What producers call. These run in the caller's transaction, at its isolation level. Here and
 -- elsewhere, a scope is the tenant that the caller is confined to, or null if it is not.
 
+-- A key as indexes hold it. One that would not fit beside the longest type and tenant gives way to its digest,
+-- which is padded to a length that no key has.
+CREATE OR REPLACE FUNCTION pgbroker.short_key(key text) RETURNS text
+LANGUAGE sql STABLE AS $$
+    SELECT CASE WHEN pg_catalog.octet_length(key) <= 1024 THEN key
+                ELSE pg_catalog.rpad(pg_catalog.encode(pg_catalog.sha256(pg_catalog.convert_to(key, 'UTF8')), 'hex'), 513, '.') END
+$$;
+
 -- Stores a job. For one, starting the statement of enqueue_all would cost as much as the inserts.
 CREATE OR REPLACE FUNCTION pgbroker.enqueue_one(
     type text, payload bytea, priority integer, delay interval, wanted_at timestamptz, key text, headers json, tenant text,
