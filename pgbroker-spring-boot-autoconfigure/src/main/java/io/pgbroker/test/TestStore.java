@@ -53,7 +53,7 @@ final class TestStore {
 				SELECT min(at) FROM (
 				    SELECT run_at FROM pgbroker.scheduled
 				    UNION ALL SELECT next_at FROM pgbroker.schedule WHERE NOT paused AND NOT dormant
-				    UNION ALL SELECT next_at FROM pgbroker.type_limit
+				    UNION ALL SELECT next_at FROM pgbroker.admission
 				    UNION ALL SELECT due_at FROM pgbroker.recheck) AS event (at)
 				WHERE at > ?::timestamptz""", (row, index) -> Optional.ofNullable(Columns.optionalInstant(row, 1)),
 				after.toString());

@@ -48,7 +48,8 @@ final class FlowStore {
 	List<StuckKey> stuckKeys(String type) {
 		return this.sql.query(
 				"""
-						SELECT key, id FROM pgbroker.permit JOIN pgbroker.type_limit USING (type)
+						SELECT coalesce((SELECT key FROM pgbroker.job WHERE id = permit.id), ''), id
+						FROM pgbroker.permit JOIN pgbroker.type_limit USING (type)
 						WHERE type = pgbroker.limited_as(?) AND tenant = coalesce(?, tenant) AND id IN (SELECT id FROM pgbroker.failed)
 						  AND declared @> '{"ordered": true}' AND NOT declared @> '{"skipFailed": true}'
 						ORDER BY id LIMIT 1000""",

@@ -57,8 +57,11 @@ public final class ClaimStore {
 
 	List<Waiting> peek(List<Range> ranges) {
 		return this.sql.query(
-				"SELECT type, tenant, rank, run_at, id FROM pgbroker.peek(?::text[], ?, ?::timestamptz[], ?, ?, ?::text[])",
-				(row, index) -> new Waiting(Lane.read(row), Position.read(row)), Columns.texts(ranges, Range::type),
+				"""
+SELECT pgbroker.refresh_limits(?::text[]);
+COMMIT AND CHAIN;
+SELECT type, tenant, rank, run_at, id FROM pgbroker.peek(?::text[], ?, ?::timestamptz[], ?, ?, ?::text[])""",
+				(row, index) -> new Waiting(Lane.read(row), Position.read(row)), Columns.texts(ranges, Range::type), Columns.texts(ranges, Range::type),
 				ranks(ranges), Columns.texts(ranges, (range) -> range.from().runAt()), ids(ranges), counts(ranges),
 				tenants(ranges));
 	}
@@ -73,13 +76,12 @@ public final class ClaimStore {
 				"""
 						SELECT pgbroker.claim(?, ?, ?::text[], ?, ?::timestamptz[], ?, ?, ?::text[], ?::text[]), pgbroker.now() AS claimed_at;
 						COMMIT AND CHAIN;
-						SELECT type, coalesce(renamed_to, type) AS limited_as, date_part('epoch', next_at - pgbroker.now()) AS opens_in
-						FROM pgbroker.type_limit WHERE coalesce(renamed_to, type) = ANY (?::text[]) OR type = ANY (?::text[]);
+						SELECT type, limited_as, opens_in, has_refunds FROM pgbroker.limits_of(?::text[]);
 						SELECT type, tenant, rank, run_at, id, token, attempt, rescues, scheduled_for, key, headers, payload
 						FROM pgbroker.leased_jobs(?, ?, ?)""",
 				(results) -> claim(results, lease), node, lease.number(), types, ranks(ranges),
 				Columns.texts(ranges, (range) -> range.from().runAt()), ids(ranges), counts(ranges),
-				Columns.texts(ranges, Range::queue), tenants(ranges), types, types, node, lease.number(),
+				Columns.texts(ranges, Range::queue), tenants(ranges), types, node, lease.number(),
 				MAX_PREFETCHED_PAYLOAD_BYTES);
 	}
 
@@ -96,7 +98,7 @@ public final class ClaimStore {
 	private static TypeLimit limit(ResultSet row) throws SQLException {
 		double seconds = Math.max(0, Math.min(row.getDouble("opens_in"), MAX_CLOSED_SECONDS));
 		Duration opensIn = row.wasNull() ? null : Duration.ofMillis((long) Math.ceil(seconds * 1000));
-		return new TypeLimit(row.getString("type"), row.getString("limited_as"), opensIn);
+		return new TypeLimit(row.getString("type"), row.getString("limited_as"), opensIn, row.getBoolean("has_refunds"));
 	}
 
 	private static ClaimedJob claimedJob(ResultSet row, Lease lease, Map<String, TypeLimit> limits)
@@ -106,7 +108,7 @@ public final class ClaimStore {
 		Position position = Position.read(row);
 		return new ClaimedJob(lane, position, new RunId(position.id(), row.getInt("token")), row.getInt("attempt") + 1,
 				row.getInt("rescues"), Columns.instant(row, "scheduled_for"), row.getString("key"),
-				row.getString("headers"), row.getBytes("payload"), lease, (limit != null) ? limit.limitedAs() : null);
+				row.getString("headers"), row.getBytes("payload"), lease, (limit != null) ? limit.limitedAs() : null, limit != null && limit.hasRefunds());
 	}
 
 	private static @Nullable String[] tenants(List<Range> ranges) {
@@ -148,8 +150,9 @@ public final class ClaimStore {
 	 *
 	 * @param limitedAs the type's own name, or today's if this is a former one
 	 * @param opensIn when time alone lets another job through, if it does
+	 * @param hasRefunds whether a run has to say that it starts, or its rate gets it back
 	 */
-	record TypeLimit(String type, String limitedAs, @Nullable Duration opensIn) {
+	record TypeLimit(String type, String limitedAs, @Nullable Duration opensIn, boolean hasRefunds) {
 	}
 
 	/**

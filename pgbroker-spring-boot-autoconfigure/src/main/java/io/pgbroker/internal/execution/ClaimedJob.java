@@ -19,12 +19,13 @@ import org.jspecify.annotations.Nullable;
  * @param attempt the number of the attempt to make, from 1
  * @param rescues how many nodes have died holding it since a handler last reported on it
  * @param limitedAs the type whose limits it has a permit of, if any
+ * @param refundable whether its permit has to be spent before it starts
  * @param payload {@code null} if it was too large to come with the claim
  */
 @SuppressWarnings("ArrayRecordComponent")
 public record ClaimedJob(Lane lane, Position position, RunId run, int attempt, int rescues, Instant scheduledFor,
 		@Nullable String key, @Nullable String headersJson, byte @Nullable [] payload, Lease lease,
-		@Nullable String limitedAs) {
+		@Nullable String limitedAs, boolean refundable) {
 
 	/**
 	 * One dead node says little about the jobs that it held. A job that was there when a

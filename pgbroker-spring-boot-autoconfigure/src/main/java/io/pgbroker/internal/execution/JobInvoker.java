@@ -150,6 +150,9 @@ public final class JobInvoker {
 
 	private boolean mayStart(Execution run) {
 		RetryPolicy retries = run.endpoint().retries();
+		if (run.members().stream().anyMatch(ClaimedJob::refundable) && !new RunStore(this.database).spendPermits(run.runs())) {
+			return false;
+		}
 		if (run.isSuspect()) {
 			return new RunStore(this.database).startSuspect(run.job().run(), retries.delayAfter(run.job().attempt()),
 					retries.onFailure());

@@ -154,6 +154,15 @@ final class RunStore {
 	}
 
 	/**
+	 * Note that these runs start, so that their rate limit does not get them back.
+	 * @return whether all of them may
+	 */
+	boolean spendPermits(List<RunId> runs) {
+		return this.sql.queryOne("SELECT pgbroker.spend_permits(?, ?)", (row, index) -> row.getBoolean(1), ids(runs),
+				tokens(runs));
+	}
+
+	/**
 	 * Note that a job which may have killed nodes is starting.
 	 * @param crashDelay the wait if this node dies too, or {@code null} to fail it then
 	 * @return whether the run is still current

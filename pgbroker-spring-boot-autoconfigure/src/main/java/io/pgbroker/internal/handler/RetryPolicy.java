@@ -35,6 +35,9 @@ public record RetryPolicy(int maxAttempts, Duration backoff, Duration maxBackoff
 				return Outcome.snoozed(snooze.getDelay());
 			}
 			if (cause instanceof RetryAfterException retry) {
+				if (delay == null && retry.holdsKey()) {
+					return finalFailure(error).holdingKeyFor(retry.getDelay());
+				}
 				delay = (delay != null) ? retry.getDelay() : null;
 				chosenBy = retry.holdsKey() ? Wait.HANDLER_FOR_THE_KEY : Wait.HANDLER;
 				break;

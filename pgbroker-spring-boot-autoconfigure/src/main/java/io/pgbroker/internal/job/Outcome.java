@@ -42,6 +42,13 @@ public record Outcome(Kind kind, @Nullable Duration delay, @Nullable RunError er
 	}
 
 	/**
+	 * Return this final failure, with a hold on the job's key.
+	 */
+	public Outcome holdingKeyFor(Duration hold) {
+		return new Outcome(this.kind, bounded(hold), this.error, null, this.onFailure, Wait.HANDLER_FOR_THE_KEY);
+	}
+
+	/**
 	 * A handler's delay may come straight from a remote server's header.
 	 */
 	private static Duration bounded(Duration delay) {

@@ -14,7 +14,8 @@ BEGIN
             UNION ALL
             -- A node that names no identity sees no jobs. Were it to see their leases, it would take them for finished.
             SELECT unnest(ARRAY['pgbroker.lease', 'pgbroker.type_limit', 'pgbroker.recheck', 'pgbroker.pause',
-                                'pgbroker.outbox_relay', 'pgbroker.total_activity']::regclass[]), 'worker', workers_only
+                                'pgbroker.outbox_relay', 'pgbroker.total_activity', 'pgbroker.admission']::regclass[]),
+                   'worker', workers_only
             UNION ALL
             -- These hold only ids and limits.
             VALUES ('pgbroker.lease'::regclass, 'tenant', any_tenant_reads),

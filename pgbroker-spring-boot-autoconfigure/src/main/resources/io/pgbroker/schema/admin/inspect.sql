@@ -10,14 +10,16 @@ DECLARE
     its_key text;
     limited_type text;
     limits jsonb;
+    limit_clock timestamptz;
     workers record;
 BEGIN
     SELECT * INTO j FROM pgbroker.job WHERE id = waiting AND pgbroker.state_of(waiting) IN ('READY', 'SCHEDULED', 'BLOCKED');
     IF NOT FOUND THEN
         RETURN;
     END IF;
-    its_key := coalesce(j.key, '');
+    its_key := pgbroker.short_key(coalesce(j.key, ''));
     limited_type := pgbroker.limited_as(j.type);
+    limit_clock := pgbroker.limit_clock(limited_type);
     limits := (SELECT pgbroker.limits_in_force(l) FROM pgbroker.type_limit l WHERE type = limited_type);
     SELECT array_agg(DISTINCT queue ->> 'name') AS queues, sum((queue ->> 'concurrency')::integer) FILTER (WHERE queue -> 'running' = 'true') AS total
     INTO workers
@@ -51,13 +53,13 @@ BEGIN
               AND (cancelled OR (SELECT token FROM pgbroker.live_job WHERE id = s.id) = token)
             GROUP BY node_id) nodes)
     UNION ALL
-    SELECT 'LIMIT', CASE WHEN kind = 'HOLD' THEN 'A handler has put its key on hold.'
-                         ELSE format('The limit %s of %s in %s s is reached.', name, rate ->> 'permits', (rate ->> 'seconds')::float8) END
-    FROM (VALUES ('HOLD', NULL, '{"permits": 0}'), ('KEY', 'rateLimitPerKey', limits -> 'ratePerKey'),
-                 ('TYPE', 'rateLimit', limits -> 'rate')) AS named (kind, name, rate)
-    WHERE (rate ->> 'permits')::integer <= (
-        SELECT sum(used) FROM pgbroker.rate_usage a
-        WHERE (a.type, a.kind) = (limited_type, named.kind) AND until > clock AND (a.kind = 'TYPE' OR (tenant, key) = (j.tenant, its_key)))
+    SELECT 'LIMIT', 'A handler has put its key on hold.' WHERE pgbroker.held_until(limited_type, j.tenant, its_key, limit_clock) IS NOT NULL
+    UNION ALL
+    SELECT 'LIMIT', format('The limit %s of %s in %s s is reached.', name, rate ->> 'permits', (rate ->> 'seconds')::float8)
+    FROM (VALUES ('KEY', j.tenant, its_key, 'rateLimitPerKey', limits -> 'ratePerKey'),
+                 ('TYPE', '', '', 'rateLimit', limits -> 'rate')) AS named (kind, tenant, key, name, rate),
+        pgbroker.rate_room(limited_type, kind, tenant, key, rate, limit_clock)
+    WHERE room <= 0
     UNION ALL
     SELECT 'WORKERS_BUSY', format('Nothing holds it back but its turn at the %s workers of queue %L.', workers.total, workers.queues[1])
     LIMIT 1;

@@ -30,7 +30,7 @@ BEGIN
             GROUP BY type ORDER BY type COLLATE "C"
         LOOP
             IF special.paused THEN
-                UPDATE pgbroker.type_limit SET next_at = NULL WHERE type = special.type AND next_at IS NOT NULL;
+                PERFORM pgbroker.suspend_admission(special.type);
             ELSIF special.limited THEN
                 admitted := admitted || pgbroker.admit(claimer, lease_number, special.type, special.count);
             END IF;

@@ -42,8 +42,7 @@ BEGIN
     (SELECT 'RECHECK', NULL, NULL, NULL, NULL, NULL FROM pgbroker.recheck WHERE due_at <= clock LIMIT 1);
 END $$;
 
--- What claim would take, without taking it. For a limited type only a claim can tell, so its first job
--- stands for all that are asked for.
+-- What claim would take, without taking it. A limited type needs refresh_limits first.
 CREATE OR REPLACE FUNCTION pgbroker.peek(
     types text[], ranks integer[], run_ats timestamptz[], ids bigint[], counts integer[], tenants text[])
 RETURNS TABLE (type text, tenant text, rank integer, run_at timestamptz, id bigint)
@@ -62,7 +61,6 @@ BEGIN
     WHERE wanted.type <> ALL (limited)
     UNION ALL
     SELECT wanted.type, wanted.tenant, head.*
-    FROM unnest(types, counts, tenants) AS wanted (type, count, tenant), pgbroker.limited_head(wanted.type) head,
-        generate_series(1, wanted.count)
+    FROM unnest(types, counts, tenants) AS wanted (type, count, tenant), pgbroker.admissible(wanted.type, wanted.tenant, wanted.count) head
     WHERE wanted.type = ANY (limited);
 END $$;

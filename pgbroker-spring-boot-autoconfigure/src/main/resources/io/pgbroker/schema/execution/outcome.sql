@@ -124,7 +124,7 @@ BEGIN
         ), moved AS (
             UPDATE pgbroker.job
             SET token = job.token + 1,
-                run_at = CASE WHEN outcome IN ('RETRIED', 'SNOOZED') THEN clock + delay ELSE run_at END,
+                run_at = CASE WHEN outcome IN ('RETRIED', 'SNOOZED') THEN clock + delay ELSE least(run_at, clock) END,
                 attempt = attempt + uses_attempt::integer,
                 errors = CASE WHEN NOT uses_attempt THEN errors ELSE
                     CASE WHEN jsonb_array_length(errors) >= 25 THEN errors - 0 ELSE coalesce(errors, '[]') END
@@ -132,14 +132,14 @@ BEGIN
                 rescues = CASE WHEN node_died THEN rescues + 1 WHEN NOT uses_attempt AND started_at IS NULL THEN rescues ELSE 0 END,
                 (started_at, crash_delay, on_failure) = (NULL, NULL, NULL)
             FROM run WHERE job.ctid = run.tid AND winner IS NOT NULL
-            RETURNING job.id, job.token, run_at, priority, type, tenant, fails, follow_up, holds_key, winner,
+            RETURNING job.id, job.token, run_at, priority, type, tenant, fails, follow_up, holds_key, delay, winner,
                       CASE WHEN fails THEN error ->> 'type' END AS cause
         ), given_up AS (
             INSERT INTO pgbroker.failed SELECT id, clock, tenant, type, cause FROM moved WHERE fails
         ), waiting AS (
             INSERT INTO pgbroker.scheduled SELECT run_at, id, ~priority, token, type, tenant FROM moved WHERE NOT fails
         )
-        SELECT id, run_at, fails, follow_up, holds_key, winner FROM moved
+        SELECT id, run_at, fails, follow_up, holds_key, delay, winner FROM moved
     LOOP
         recorded := recorded + 1;
         first_due := CASE WHEN sent.fails THEN first_due ELSE least(first_due, sent.run_at) END;
@@ -153,8 +153,9 @@ BEGIN
                 j.payload := pgbroker.payload(j.id);
                 PERFORM pgbroker.enqueue_follow_up(j, 'pgbroker-failed-job', j.id);
             END IF;
-        ELSIF sent.holds_key THEN
-            PERFORM pgbroker.hold_key(j);
+        END IF;
+        IF sent.holds_key THEN
+            PERFORM pgbroker.hold_key(j, sent.delay);
         END IF;
         IF sent.winner <> j.id THEN
             PERFORM pgbroker.supersede(j, sent.winner);

@@ -61,15 +61,19 @@ COMMENT ON TABLE pgbroker.large_payload IS 'Payloads that stay where they are wh
 COMMENT ON COLUMN pgbroker.large_payload.needed_at IS 'When its job was last known to be live. It is kept while history reaches back that far.';
 
 CREATE TABLE pgbroker.ready (
-    run_at timestamptz NOT NULL,
-    id     bigint NOT NULL,
-    rank   integer NOT NULL,
-    token  integer NOT NULL,
-    type   text COLLATE "C" NOT NULL,
-    tenant text COLLATE "C" NOT NULL DEFAULT '',
+    run_at   timestamptz NOT NULL,
+    id       bigint NOT NULL,
+    rank     integer NOT NULL,
+    token    integer NOT NULL,
+    type     text COLLATE "C" NOT NULL,
+    tenant   text COLLATE "C" NOT NULL DEFAULT '',
+    added_by xid8 NOT NULL DEFAULT pg_current_xact_id(),
     PRIMARY KEY (type, tenant, rank, run_at, id)
 );
+-- The condition is always true, and keeps other searches from choosing this index.
+CREATE INDEX ready_added ON pgbroker.ready (type, added_by) WHERE added_by > '0';
 COMMENT ON TABLE pgbroker.ready IS 'Jobs that a worker may claim, in a lane for each type and tenant, in the order in which they run.';
+COMMENT ON COLUMN pgbroker.ready.added_by IS 'The transaction that made it ready, by which a limited type finds its new jobs.';
 COMMENT ON COLUMN pgbroker.ready.rank IS '~priority, so that one ascending row comparison gives the order.';
 
 CREATE TABLE pgbroker.scheduled (

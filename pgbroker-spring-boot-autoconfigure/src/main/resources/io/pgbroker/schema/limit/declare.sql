@@ -58,10 +58,10 @@ BEGIN
     DELETE FROM pgbroker.type_limit
     WHERE type = job_type AND num_nonnulls(declared, override, renamed_to) = 0
       AND NOT EXISTS (SELECT FROM pgbroker.key_queue WHERE type = job_type)
-      AND NOT EXISTS (SELECT FROM pgbroker.rate_usage WHERE type = job_type AND kind = 'HOLD' AND until > pgbroker.now());
+      AND NOT pgbroker.has_holds(job_type, pgbroker.now() + clock_offset);
     IF FOUND THEN
-        UPDATE pgbroker.type_limit SET (renamed_to, applied) = (NULL, NULL) WHERE renamed_to = job_type;
-        DELETE FROM pgbroker.key_head WHERE type = job_type;
+        UPDATE pgbroker.type_limit SET renamed_to = NULL WHERE renamed_to = job_type;
+        PERFORM pgbroker.forget_admission(job_type);
         DELETE FROM pgbroker.permit
         WHERE id = ANY (ARRAY(SELECT id FROM pgbroker.permit WHERE type = job_type FOR UPDATE SKIP LOCKED));
     END IF;
@@ -123,9 +123,9 @@ BEGIN
     IF new_name IS NULL THEN
         its_override := coalesce(its_override, (SELECT override FROM pgbroker.type_limit WHERE type = source));
     END IF;
-    UPDATE pgbroker.type_limit SET (renamed_to, override, next_at) = (new_name, NULL, NULL) WHERE type = stored_type;
-    -- With nothing applied, the next claim counts the running jobs and sorts the waiting ones afresh.
-    UPDATE pgbroker.type_limit SET (override, applied) = (coalesce(its_override, override), NULL) WHERE type = target;
+    UPDATE pgbroker.type_limit SET (renamed_to, override) = (new_name, NULL) WHERE type = stored_type;
+    UPDATE pgbroker.type_limit SET override = coalesce(its_override, override) WHERE type = target;
+    PERFORM pgbroker.forget_admission(source), pgbroker.forget_admission(target);
     IF source = target THEN
         RETURN;
     END IF;
@@ -136,12 +136,7 @@ BEGIN
     WHERE type = source AND coalesce((SELECT type FROM pgbroker.job WHERE id = p.id), stored_type) = stored_type;
     -- Starts are not recorded by name, so after parting both names have used them.
     INSERT INTO pgbroker.rate_usage AS u
-    SELECT target, kind, key, until, used, tenant FROM pgbroker.rate_usage WHERE type = source
-    ON CONFLICT (type, kind, tenant, key, until) DO UPDATE SET used = u.used + excluded.used;
+    SELECT target, kind, key, until, used, tenant, last_at FROM pgbroker.rate_usage WHERE type = source
+    ON CONFLICT (type, kind, tenant, key, until) DO UPDATE SET used = u.used + excluded.used, last_at = greatest(u.last_at, excluded.last_at);
     DELETE FROM pgbroker.rate_usage WHERE type = source AND source = stored_type;
-
-    DELETE FROM pgbroker.key_head WHERE type IN (source, target);
-    INSERT INTO pgbroker.key_head
-    SELECT DISTINCT ON (type, tenant, key) pgbroker.now(), run_at, id, rank, type, key, tenant
-    FROM pgbroker.key_queue WHERE type IN (source, target) ORDER BY type, tenant, key, rank, run_at, id;
 END $$;

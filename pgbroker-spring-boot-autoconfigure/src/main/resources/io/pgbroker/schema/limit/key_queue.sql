@@ -1,110 +1,170 @@
--- A type that is limited by key has a queue for each key of each tenant, and key_head lists the queues that may go on.
+-- A type that is limited by key has a queue for each key of each tenant, and key_head says which may go on.
 
--- Moves a batch of a lane's ready jobs to the queues of their keys, and returns the keys that it touched,
--- at least once for each job.
-CREATE OR REPLACE FUNCTION pgbroker.queue_by_key(
-    job_type text, stored_type text, its_tenant text, ordered boolean, batch_size integer)
-RETURNS text[]
+-- Writes the rows in key_head anew for the keys that have gained queued jobs, have taken or freed permits, or
+-- are only to be checked again. Nothing else adds to key_head.
+CREATE OR REPLACE FUNCTION pgbroker.update_keys(
+    a pgbroker.admission, queued pgbroker.key_queue[] DEFAULT '{}', taken pgbroker.permit[] DEFAULT '{}',
+    freed pgbroker.permit[] DEFAULT '{}', checked pgbroker.key_head[] DEFAULT '{}')
+RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
-    moved_keys text[];
+    concurrency CONSTANT integer := CASE WHEN a.limits ? 'ordered' THEN 1 ELSE (a.limits ->> 'concurrencyPerKey')::integer END;
+    rate CONSTANT jsonb := a.limits -> 'ratePerKey';
+    new_version bigint;
+    opened record;
 BEGIN
-    WITH taken AS (
-        DELETE FROM pgbroker.ready
-        WHERE ctid = ANY (ARRAY(
-            SELECT ctid FROM pgbroker.ready WHERE (type, tenant) = (stored_type, its_tenant) ORDER BY rank, run_at, id LIMIT batch_size
-            FOR UPDATE SKIP LOCKED))
-        RETURNING id, run_at, rank, token
-    ), returning_holder AS (
-        -- An ordered key's job that is back for another run trades its permit for the front of the queue.
-        DELETE FROM pgbroker.permit WHERE ordered AND id = ANY (ARRAY(SELECT id FROM taken WHERE token > 0))
-        RETURNING id, key
-    ), moved AS (
-        INSERT INTO pgbroker.key_queue
-        SELECT id, CASE WHEN ordered THEN 'epoch' ELSE run_at END,
-               CASE WHEN NOT ordered THEN rank WHEN id IN (SELECT id FROM returning_holder) THEN -2 ELSE -1 END,
-               token, job_type, coalesce((SELECT key FROM pgbroker.job WHERE id = taken.id), ''), its_tenant
-        FROM taken
-        RETURNING key
-    )
-    SELECT ARRAY(SELECT key FROM moved UNION ALL SELECT key FROM returning_holder) INTO moved_keys;
-    RETURN moved_keys;
+    IF cardinality(queued) + cardinality(taken) + cardinality(freed) + cardinality(checked) = 0 THEN
+        RETURN;
+    END IF;
+    new_version := nextval('pgbroker.limit_version');
+    FOR opened IN
+        WITH change AS (
+            SELECT tenant, key, sum(permits) AS permits, min(turn) AS turn, min(rank) AS rank, min(run_at) AS run_at, min(id) AS id
+            FROM (SELECT tenant, key, 0 AS permits, turn, rank, run_at, id FROM unnest(queued)
+                  UNION ALL SELECT tenant, key, 1, NULL, NULL, NULL, NULL FROM unnest(taken)
+                  UNION ALL SELECT tenant, key, -1, NULL, NULL, NULL, NULL FROM unnest(freed)
+                  UNION ALL SELECT tenant, key, 0, NULL, NULL, NULL, NULL FROM unnest(checked)) every_change
+            GROUP BY tenant, key
+        ), changed AS MATERIALIZED (
+            SELECT old.ctid AS tid, c.tenant, c.key, coalesce(old.permits, 0) + c.permits AS permits, head.*
+            FROM change c
+                LEFT JOIN LATERAL (SELECT ctid, * FROM pgbroker.key_head WHERE (type, tenant, key) = (a.type, c.tenant, c.key)
+                                   ORDER BY version DESC LIMIT 1) old ON true
+                LEFT JOIN LATERAL (
+                    SELECT turn, rank, run_at, id FROM pgbroker.key_queue
+                    WHERE (type, tenant, key) = (a.type, c.tenant, c.key) AND (turn, rank, run_at, id) >=
+                        (least(old.turn, c.turn), least(old.rank, c.rank), least(old.run_at, c.run_at), least(old.id, c.id))
+                    ORDER BY turn, rank, run_at, id LIMIT 1) head ON true
+        ), removed AS (
+            DELETE FROM pgbroker.key_head WHERE ctid = ANY (ARRAY(SELECT tid FROM changed))
+        ), added AS (
+            INSERT INTO pgbroker.key_head
+            SELECT a.type, tenant, key, new_version, permits,
+                   CASE WHEN vacant > 0 AND closed_until IS NULL THEN least(vacant, by_rate) ELSE 0 END,
+                   CASE WHEN vacant > 0 THEN closed_until END, turn, rank, run_at, id
+            FROM (SELECT changed.*, r.room AS by_rate,
+                         CASE WHEN id IS NOT NULL THEN coalesce(concurrency - permits, 2147483647) ELSE 0 END AS vacant,
+                         greatest(CASE WHEN r.room <= 0 THEN r.renewed_at END,
+                                  CASE WHEN a.has_holds THEN pgbroker.held_until(a.type, tenant, key, a.clock) END) AS closed_until
+                  FROM changed, pgbroker.rate_room(a.type, 'KEY', tenant, key, rate, a.clock) r
+                  WHERE id IS NOT NULL OR permits > 0 OFFSET 0) live
+            RETURNING tenant, room, rank, run_at, id
+        )
+        SELECT tenant, min(rank) AS rank, min(run_at) AS run_at, min(id) AS id FROM added WHERE room > 0 GROUP BY tenant
+    LOOP
+        PERFORM pgbroker.rewind_lane(a.type, opened.tenant, true, opened.rank, opened.run_at, opened.id);
+    END LOOP;
 END $$;
 
--- How many jobs of a key may start, null being any number, and when time alone makes that more than none.
-CREATE OR REPLACE FUNCTION pgbroker.key_room(
-    job_type text, its_tenant text, job_key text, concurrency integer, permits integer, timed boolean, clock timestamptz)
-RETURNS TABLE (room bigint, open_at timestamptz)
-LANGUAGE sql STABLE AS $$
-    SELECT greatest(0, least(vacant, permits - used, CASE WHEN held_until IS NOT NULL THEN 0 END, 2147483647)),
-           CASE WHEN vacant IS NULL OR vacant > 0 THEN greatest(clock, held_until, CASE WHEN used >= permits THEN renewed_at END) END
-    FROM (SELECT CASE WHEN concurrency IS NOT NULL THEN
-              concurrency - (SELECT count(*) FROM pgbroker.permit WHERE (type, tenant, key) = (job_type, its_tenant, job_key)) END AS vacant
-          OFFSET 0) concurrent,
-        (SELECT coalesce(sum(used), 0) AS used, min(until) FILTER (WHERE kind = 'KEY') AS renewed_at,
-                max(until) FILTER (WHERE kind = 'HOLD') AS held_until
-         FROM pgbroker.rate_usage WHERE timed AND type = job_type AND kind IN ('KEY', 'HOLD') AND (tenant, key) = (its_tenant, job_key)) rate
-$$;
+-- Moves a batch of a lane's ready jobs to the queues of their keys, and returns whether there may be more.
+CREATE OR REPLACE FUNCTION pgbroker.queue_by_key(a pgbroker.admission, lane pgbroker.limit_lane, stored_type text)
+RETURNS boolean
+LANGUAGE plpgsql AS $$
+DECLARE
+    batch_size CONSTANT integer := 5000;
+    ordered CONSTANT boolean := a.limits ? 'ordered';
+    jobs pgbroker.key_queue[] := pgbroker.take_ready(lane, stored_type, batch_size);
+    returned pgbroker.permit[];
+BEGIN
+    -- A job that is back for another run gives up the permit of its last, and keeps the front of an ordered key.
+    WITH earlier_run AS (
+        DELETE FROM pgbroker.permit p WHERE id = ANY (ARRAY(SELECT id FROM unnest(jobs) WHERE token > 0)) RETURNING p, id
+    ), queued AS (
+        INSERT INTO pgbroker.key_queue AS q
+        SELECT id, run_at, rank, token, type, key, tenant,
+               CASE WHEN ordered AND id NOT IN (SELECT id FROM earlier_run) THEN id ELSE 0 END
+        FROM unnest(jobs)
+        RETURNING q
+    )
+    SELECT ARRAY(SELECT q FROM queued), ARRAY(SELECT p FROM earlier_run) INTO jobs, returned;
+    PERFORM pgbroker.update_keys(a, queued => jobs, freed => returned);
+    RETURN cardinality(jobs) = batch_size;
+END $$;
 
--- Takes up to room jobs from a tenant's first open queues and those of the touched keys, and gives them permits.
-CREATE OR REPLACE FUNCTION pgbroker.admit_by_key(
-    claimer uuid, lease_number bigint, job_type text, names text[], its_tenant text, limits jsonb, touched text[],
-    room integer, clock timestamptz)
+-- Checks a batch of the keys whose time has come, and returns the time to go on from.
+CREATE OR REPLACE FUNCTION pgbroker.open_due_keys(a pgbroker.admission) RETURNS timestamptz
+LANGUAGE plpgsql AS $$
+DECLARE
+    batch_size CONSTANT integer := 2000;
+    due CONSTANT pgbroker.key_head[] := ARRAY(
+        SELECT h FROM pgbroker.key_head h WHERE type = a.type AND open_at BETWEEN a.opened_until AND a.clock
+        ORDER BY open_at LIMIT batch_size);
+BEGIN
+    PERFORM pgbroker.update_keys(a, checked => due);
+    RETURN coalesce((due[batch_size]).open_at, a.clock);
+END $$;
+
+-- The lowest id of each key's jobs that are still in ready: those that queue_by_key found locked, or that have
+-- only just committed. No later job of an ordered key may start before them.
+CREATE OR REPLACE FUNCTION pgbroker.first_unqueued(a pgbroker.admission, lane pgbroker.limit_lane) RETURNS jsonb
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (
+        SELECT jsonb_object_agg(key, id) FROM (
+            SELECT (SELECT pgbroker.short_key(coalesce(key, '')) FROM pgbroker.job WHERE id = unqueued.id) AS key, min(id) AS id
+            FROM (SELECT id FROM unnest(a.names) AS name, pgbroker.ready_in(lane, name, NULL) WHERE lane.ready_id IS NOT NULL
+                  UNION ALL SELECT id FROM pgbroker.arrivals(a.names, a.seen) WHERE tenant = lane.tenant) unqueued
+            GROUP BY 1) by_key);
+END $$;
+
+-- Takes the best jobs of these keys that nobody has locked. An ordered key gives its first job or none.
+CREATE OR REPLACE FUNCTION pgbroker.take_queued(
+    a pgbroker.admission, lane pgbroker.limit_lane, keys pgbroker.key_head[], max_jobs integer)
+RETURNS pgbroker.key_queue[]
+LANGUAGE plpgsql AS $$
+DECLARE
+    ordered CONSTANT boolean := a.limits ? 'ordered';
+    unqueued CONSTANT jsonb := CASE WHEN ordered THEN pgbroker.first_unqueued(a, lane) END;
+    jobs pgbroker.key_queue[];
+BEGIN
+    WITH taken AS (
+        DELETE FROM pgbroker.key_queue q
+        WHERE ctid = ANY (ARRAY(
+            SELECT next.ctid
+            FROM unnest(keys) WITH ORDINALITY AS head,
+                -- Reading a whole batch of every key would cost keys times batch. The n-th rarely supplies more than an n-th.
+                LATERAL (SELECT ctid, rank, run_at, id FROM pgbroker.key_queue
+                         WHERE (type, tenant, key) = (head.type, head.tenant, head.key)
+                           AND (turn, rank, run_at, id) >= (head.turn, head.rank, head.run_at, head.id)
+                         ORDER BY turn, rank, run_at, id LIMIT least(head.room, max_jobs / head.ordinality + 1)
+                         FOR UPDATE SKIP LOCKED) next
+            WHERE (NOT ordered OR next.id = head.id) AND ((unqueued ->> head.key)::bigint < head.id) IS NOT TRUE
+              AND (NOT a.has_holds OR pgbroker.held_until(head.type, head.tenant, head.key, a.clock) IS NULL)
+            ORDER BY next.rank, next.run_at, next.id LIMIT max_jobs))
+        RETURNING q
+    )
+    SELECT ARRAY(SELECT q FROM taken) INTO jobs;
+    RETURN jobs;
+END $$;
+
+-- Gives permits to up to share jobs of a tenant's keys.
+CREATE OR REPLACE FUNCTION pgbroker.admit_by_key(a pgbroker.admission, its_tenant text, share integer)
 RETURNS pgbroker.permit[]
 LANGUAGE plpgsql AS $$
 DECLARE
-    ordered CONSTANT boolean := limits ? 'ordered';
-    concurrency CONSTANT integer := CASE WHEN ordered THEN 1 ELSE (limits ->> 'concurrencyPerKey')::integer END;
-    permits CONSTANT integer := limits -> 'ratePerKey' ->> 'permits';
-    timed CONSTANT boolean := permits IS NOT NULL
-        OR EXISTS (SELECT FROM pgbroker.rate_usage WHERE type = job_type AND kind = 'HOLD');
-    candidates text[];
-    stalled text[];
-    admitted pgbroker.permit[];
+    max_keys bigint := share;
+    lane pgbroker.limit_lane;
+    keys pgbroker.key_head[];
+    outdated pgbroker.key_head[];
+    taken pgbroker.permit[];
+    admitted pgbroker.permit[] := '{}';
 BEGIN
-    candidates := ARRAY(
-        SELECT unnest(touched) UNION
-        (SELECT key FROM pgbroker.key_head WHERE (type, tenant) = (job_type, its_tenant) AND open_at <= clock
-         ORDER BY rank, run_at, id LIMIT room));
-    DELETE FROM pgbroker.key_head WHERE (type, tenant) = (job_type, its_tenant) AND key = ANY (candidates);
-
-    WITH skipped AS MATERIALIZED (
-        -- A job that queue_by_key found locked may be the first of an ordered key.
-        SELECT id, coalesce((SELECT key FROM pgbroker.job WHERE id = r.id), '') AS key
-        FROM unnest(names) AS name,
-            LATERAL (SELECT id FROM pgbroker.ready WHERE (type, tenant) = (name, its_tenant) ORDER BY rank, run_at, id LIMIT 1000) r
-        WHERE ordered AND room > 0
-    ), picked AS MATERIALIZED (
-        SELECT h.tid, h.id, h.key
-        FROM unnest(candidates) AS candidate, pgbroker.key_room(job_type, its_tenant, candidate, concurrency, permits, timed, clock) k,
-            -- Reading a whole batch of every key would cost keys times batch.
-            LATERAL (SELECT ctid AS tid, id, key, rank, run_at FROM pgbroker.key_queue
-                     WHERE (type, tenant, key) = (job_type, its_tenant, candidate) ORDER BY rank, run_at, id
-                     LIMIT least(k.room, admit_by_key.room, 2 * admit_by_key.room / cardinality(candidates) + 1)) h
-        ORDER BY h.rank, h.run_at, h.id LIMIT admit_by_key.room
-    ), taken AS (
-        DELETE FROM pgbroker.key_queue
-        WHERE ctid = ANY (ARRAY(
-            SELECT ctid FROM pgbroker.key_queue
-            WHERE ctid = ANY (ARRAY(
-                SELECT tid FROM picked WHERE (SELECT true FROM skipped WHERE key = picked.key AND id < picked.id LIMIT 1) IS NULL))
-            FOR UPDATE SKIP LOCKED))
-        RETURNING id, token, key
-    )
-    SELECT ARRAY(SELECT ROW(id, lease_number, claimer, token, false, job_type, key, its_tenant)::pgbroker.permit FROM taken),
-           ARRAY(SELECT key FROM picked WHERE (id IN (SELECT id FROM taken)) IS FALSE)
-    INTO admitted, stalled;
-    PERFORM pgbroker.take_permits(admitted, limits, clock);
-    IF concurrency = 1 THEN
-        candidates := ARRAY(SELECT unnest(candidates) COLLATE "C" EXCEPT SELECT key FROM unnest(admitted));
-    END IF;
-
-    -- A key whose first job an open transaction has locked steps aside for a moment.
-    INSERT INTO pgbroker.key_head
-    SELECT greatest(k.open_at, CASE WHEN candidate = ANY (stalled) THEN clock + interval '100 ms' END),
-           head.run_at, head.id, head.rank, job_type, candidate, its_tenant
-    FROM unnest(candidates) AS candidate, pgbroker.key_room(job_type, its_tenant, candidate, concurrency, permits, timed, clock) k,
-        LATERAL (SELECT run_at, id, rank FROM pgbroker.key_queue WHERE k.open_at IS NOT NULL AND (type, tenant, key) = (job_type, its_tenant, candidate)
-                 ORDER BY rank, run_at, id LIMIT 1) head;
+    -- Keys whose jobs an open transaction has locked stay at the front, so each further round looks at more.
+    FOR round IN 1..10 LOOP
+        lane := pgbroker.lane_of(a.type, its_tenant);
+        EXIT WHEN lane.open_id IS NULL;
+        keys := ARRAY(SELECT head FROM pgbroker.open_keys_in(lane, max_keys) head);
+        EXIT WHEN cardinality(keys) = 0;
+        taken := pgbroker.take_permits(a, pgbroker.take_queued(a, lane, keys, share - cardinality(admitted)));
+        outdated := ARRAY(
+            SELECT head FROM unnest(keys) head
+            WHERE key NOT IN (SELECT key FROM unnest(taken))
+              AND ((SELECT id FROM pgbroker.key_queue WHERE id = head.id AND key = head.key) IS NULL
+                   OR (a.has_holds AND pgbroker.held_until(a.type, its_tenant, key, a.clock) IS NOT NULL)));
+        PERFORM pgbroker.update_keys(a, taken => taken, checked => outdated);
+        admitted := admitted || taken;
+        EXIT WHEN cardinality(admitted) = share OR (cardinality(keys) < max_keys AND cardinality(outdated) = 0);
+        max_keys := max_keys * 4;
+    END LOOP;
     RETURN admitted;
 END $$;

@@ -1,17 +1,6 @@
 -- What counts against a limit. A claim of a limited type frees the permits of runs that are over before it
 -- admits more. No outcome has to free a permit, so no way of ending can leak one.
 
--- Keeps the other jobs of this job's key from starting until it is due again itself.
-CREATE OR REPLACE FUNCTION pgbroker.hold_key(j pgbroker.job) RETURNS void
-LANGUAGE plpgsql AS $$
-BEGIN
-    j.type := pgbroker.limited_as(j.type);
-    INSERT INTO pgbroker.type_limit (type) SELECT j.type WHERE NOT EXISTS (SELECT FROM pgbroker.type_limit WHERE type = j.type)
-    ON CONFLICT DO NOTHING;
-    INSERT INTO pgbroker.rate_usage VALUES (j.type, 'HOLD', coalesce(j.key, ''), j.run_at, 0, j.tenant)
-    ON CONFLICT DO NOTHING;
-END $$;
-
 -- Notes that the handlers of these runs have left. That matters only for those that were cancelled.
 CREATE OR REPLACE FUNCTION pgbroker.free_cancelled_permits(ids bigint[], tokens integer[]) RETURNS void
 LANGUAGE plpgsql AS $$
@@ -31,54 +20,73 @@ BEGIN
     RETURN (SELECT widths[array_position(types, job_type COLLATE "default")] FROM pgbroker.node WHERE id = its_id);
 END $$;
 
--- Frees the permits of runs that are over. Returns how many runs the claimer still has, how many handlers may be
--- running on other nodes, and the freed permits, whose keys have room again. The job at the front of an ordered
--- key keeps its permit for as long as it is live.
+-- Frees the permits of runs that are over. Returns those, the ids of the others, and how many more jobs the
+-- type's concurrency allows the claimer, null being any number. The job at the front of an ordered key keeps
+-- its permit for as long as it is live, and no claim looks at that until the job is due again or cancelled.
 CREATE OR REPLACE FUNCTION pgbroker.free_permits(
-    claimer uuid, job_type text, limits jsonb, OUT here integer, OUT elsewhere integer, OUT freed pgbroker.permit[])
+    a pgbroker.admission, OUT freed pgbroker.permit[], OUT running bigint[], OUT room integer)
 LANGUAGE plpgsql AS $$
 DECLARE
-    ordered CONSTANT boolean := limits ? 'ordered';
-    skip_failed CONSTANT boolean := limits ? 'skipFailed';
+    ordered CONSTANT boolean := a.limits ? 'ordered';
+    skip_failed CONSTANT boolean := a.limits ? 'skipFailed';
+    unstarted bigint[];
+    ended bigint[];
+    here integer;
+    elsewhere integer;
 BEGIN
-    WITH state AS MATERIALIZED (
-        SELECT s.ctid AS tid, s.node_id,
-               coalesce(j.token = s.token, s.cancelled AND EXISTS (
-                   SELECT FROM pgbroker.lease WHERE (node_id, number) = (s.node_id, s.lease_number) OFFSET 0)) AS is_running,
+    WITH abandoned AS (
+        DELETE FROM pgbroker.abandoned_permit gone
+        WHERE id > 0 AND coalesce((SELECT type = a.type FROM pgbroker.permit WHERE id = gone.id), true)
+        RETURNING id
+    ), state AS MATERIALIZED (
+        SELECT p.id, p.node_id, p.refundable,
+               coalesce(j.token = p.token, p.cancelled AND EXISTS (
+                   SELECT FROM pgbroker.lease WHERE (node_id, number) = (p.node_id, p.lease_number) OFFSET 0)) AS is_running,
                ordered AND j.token IS NOT NULL AND NOT (skip_failed AND EXISTS (
-                   SELECT FROM pgbroker.failed WHERE id = s.id OFFSET 0)) AS keeps_its_place
-        FROM pgbroker.permit s LEFT JOIN LATERAL (SELECT token FROM pgbroker.live_job WHERE id = s.id LIMIT 1) j ON true
-        WHERE s.type = job_type
-    ), removed AS (
-        DELETE FROM pgbroker.permit s
-        WHERE ctid = ANY (ARRAY(SELECT tid FROM state WHERE NOT is_running AND NOT keeps_its_place))
-        RETURNING s
+                   SELECT FROM pgbroker.failed WHERE id = p.id OFFSET 0)) AS keeps_its_place
+        FROM pgbroker.permit p LEFT JOIN LATERAL (SELECT token FROM pgbroker.live_job WHERE id = p.id LIMIT 1) j ON true
+        WHERE p.id = ANY (a.running || ARRAY(SELECT id FROM abandoned))
     )
-    SELECT coalesce(sum(runs) FILTER (WHERE node_id = claimer), 0),
-           coalesce(sum(least(runs, pgbroker.width(node_id, job_type))) FILTER (WHERE node_id <> claimer), 0),
-           ARRAY(SELECT s FROM removed)
-    INTO here, elsewhere, freed
+    SELECT coalesce(sum(runs) FILTER (WHERE node_id = a.node_id), 0),
+           coalesce(sum(least(runs, pgbroker.width(node_id, a.type))) FILTER (WHERE node_id <> a.node_id), 0),
+           ARRAY(SELECT id FROM state WHERE is_running),
+           ARRAY(SELECT id FROM state WHERE NOT is_running AND refundable),
+           ARRAY(SELECT id FROM state WHERE NOT is_running AND NOT keeps_its_place)
+    INTO here, elsewhere, running, unstarted, ended
     FROM (SELECT node_id, count(*) AS runs FROM state WHERE is_running GROUP BY node_id) nodes;
+
+    IF unstarted <> '{}' THEN
+        PERFORM pgbroker.refund_permits(unstarted, a.limits);
+    END IF;
+    WITH removed AS (DELETE FROM pgbroker.permit p WHERE id = ANY (ended) RETURNING p)
+    SELECT ARRAY(SELECT p FROM removed) INTO freed;
+
+    room := (a.limits ->> 'concurrency')::integer - elsewhere;
+    IF room IS NOT NULL THEN
+        -- With a permit for each of its workers, a node cannot pass the limit by claiming ahead.
+        room := CASE WHEN room >= pgbroker.width(a.node_id, a.type) THEN NULL ELSE room - here END;
+    END IF;
 END $$;
 
--- Counts these runs against every limit. A start counts against a rate until the twentieth of a period
--- that it falls into is a whole period old: no period ever has more starts, and few rows are needed.
-CREATE OR REPLACE FUNCTION pgbroker.take_permits(runs pgbroker.permit[], limits jsonb, clock timestamptz) RETURNS void
+-- Counts a run of each of these jobs against every limit.
+CREATE OR REPLACE FUNCTION pgbroker.take_permits(a pgbroker.admission, jobs pgbroker.key_queue[]) RETURNS pgbroker.permit[]
 LANGUAGE plpgsql AS $$
+DECLARE
+    has_refunds CONSTANT boolean := pgbroker.has_refunds(a.limits);
+    runs pgbroker.permit[];
 BEGIN
-    INSERT INTO pgbroker.permit SELECT * FROM unnest(runs)
-    ON CONFLICT (id) DO UPDATE
-    SET (lease_number, node_id, token, key) = (excluded.lease_number, excluded.node_id, excluded.token, excluded.key);
-    IF limits ?| '{rate,ratePerKey}' THEN
-        INSERT INTO pgbroker.rate_usage AS a
-        SELECT run.type, kind, CASE WHEN kind = 'KEY' THEN run.key ELSE '' END,
-               to_timestamp((ceil(date_part('epoch', clock) * 20 / seconds) + 20) * seconds / 20), count(*),
-               CASE WHEN kind = 'KEY' THEN run.tenant ELSE '' END
-        FROM unnest(runs) run,
-            (VALUES ('TYPE', (limits -> 'rate' ->> 'seconds')::float8),
-                    ('KEY', (limits -> 'ratePerKey' ->> 'seconds')::float8)) AS rate (kind, seconds)
-        WHERE seconds IS NOT NULL
-        GROUP BY 1, 2, 3, 4, 6
-        ON CONFLICT (type, kind, tenant, key, until) DO UPDATE SET used = a.used + excluded.used;
+    WITH taken AS (
+        INSERT INTO pgbroker.permit AS p
+        SELECT id, a.lease_number, a.node_id, token, false, a.type, key, tenant, a.clock, has_refunds FROM unnest(jobs)
+        ON CONFLICT (id) DO UPDATE
+        SET (lease_number, node_id, token, key, claimed_at, refundable) =
+            (excluded.lease_number, excluded.node_id, excluded.token, excluded.key, excluded.claimed_at, excluded.refundable)
+        RETURNING p
+    )
+    SELECT ARRAY(SELECT p FROM taken) INTO runs;
+    IF a.limits ?| '{rate,ratePerKey}' THEN
+        INSERT INTO pgbroker.rate_usage AS u SELECT * FROM pgbroker.usage_of(runs, a.limits)
+        ON CONFLICT (type, kind, tenant, key, until) DO UPDATE SET used = u.used + excluded.used, last_at = excluded.last_at;
     END IF;
+    RETURN runs;
 END $$;

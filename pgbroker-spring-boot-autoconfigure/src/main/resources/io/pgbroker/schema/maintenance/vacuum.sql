@@ -7,7 +7,8 @@ BEGIN
     FOREACH busy IN ARRAY ARRAY[
         'pgbroker.job', 'pgbroker.large_payload', 'pgbroker.ready', 'pgbroker.scheduled', 'pgbroker.lease',
         'pgbroker.key_queue', 'pgbroker.key_head', 'pgbroker.permit', 'pgbroker.rate_usage', 'pgbroker.blocked',
-        'pgbroker.recheck', 'pgbroker.receipt', 'pgbroker.outbox']
+        'pgbroker.recheck', 'pgbroker.receipt', 'pgbroker.outbox', 'pgbroker.admission', 'pgbroker.limit_lane',
+        'pgbroker.abandoned_permit']
     LOOP
         CONTINUE WHEN EXISTS (
             SELECT FROM pg_class, pg_options_to_table(reloptions) WHERE oid = busy AND option_name = 'vacuum_truncate');

@@ -91,7 +91,7 @@ DECLARE
 BEGIN
     FOR old_name, new_name IN
         VALUES ('gate', 'type_limit'), ('slot', 'permit'), ('allowance', 'rate_usage'), ('held', 'key_queue'),
-               ('line', 'key_head'), ('history_slot', 'history_partition')
+               ('history_slot', 'history_partition')
     LOOP
         EXECUTE format('ALTER TABLE pgbroker.%I RENAME TO %I', old_name, new_name);
         FOR old_constraint IN
@@ -104,13 +104,10 @@ BEGIN
         END LOOP;
     END LOOP;
 END $$;
-ALTER INDEX pgbroker.held_line RENAME TO key_queue_order;
-ALTER INDEX pgbroker.line_order RENAME TO key_head_order;
 ALTER INDEX pgbroker.slot_key RENAME TO permit_key;
 ALTER INDEX pgbroker.allowance_until RENAME TO rate_usage_until;
 COMMENT ON TABLE pgbroker.job IS 'Every job that is not in history yet. It has a row in ready, scheduled, blocked, key_queue, failed or receipt, or else it is running.';
 COMMENT ON TABLE pgbroker.key_queue IS 'Due jobs of types that are limited by key, in a queue for each key. Jobs without one share the empty key.';
-COMMENT ON TABLE pgbroker.key_head IS 'The first queued job of each key that has a free permit. A full key has no row, and so costs a claim nothing.';
 
 ALTER TABLE pgbroker.node ADD version integer NOT NULL DEFAULT 1;
 ALTER TABLE pgbroker.node ALTER version DROP DEFAULT;
@@ -124,6 +121,119 @@ COMMENT ON COLUMN pgbroker.step.occurrence IS 'Counts the steps of one name in a
 
 ALTER TABLE pgbroker.type_limit ADD renamed_to text COLLATE "C";
 COMMENT ON COLUMN pgbroker.type_limit.renamed_to IS 'Set on a former name. Its jobs are in key_queue, permit and rate_usage under this one.';
+
+-- The first claim of each limited type fills admission, limit_lane and key_head.
+ALTER TABLE pgbroker.type_limit DROP applied, DROP next_at, DROP next_tenant, ADD clock_offset interval NOT NULL DEFAULT '0';
+COMMENT ON COLUMN pgbroker.type_limit.clock_offset IS 'How far the database''s clock has stepped back. The type''s rates run on a clock that has not.';
+DROP TABLE pgbroker.line;
+
+CREATE SEQUENCE pgbroker.limit_version;
+COMMENT ON SEQUENCE pgbroker.limit_version IS 'Numbers the rows that claims replace. A search for the highest passes none of the dead ones that an old snapshot keeps.';
+
+CREATE TABLE pgbroker.admission (
+    type              text COLLATE "C" NOT NULL,
+    version           bigint NOT NULL,
+    node_id           uuid,
+    lease_number      bigint,
+    clock             timestamptz NOT NULL,
+    limits            jsonb NOT NULL,
+    names             text[] NOT NULL,
+    by_key            boolean NOT NULL,
+    has_holds         boolean NOT NULL,
+    running           bigint[] NOT NULL,
+    seen              pg_snapshot NOT NULL,
+    server_started_at timestamptz NOT NULL,
+    first_turn        bigint NOT NULL,
+    opened_until      timestamptz NOT NULL,
+    review_tenant     text COLLATE "C",
+    review_key        text COLLATE "C",
+    next_at           timestamptz,
+    PRIMARY KEY (type, version)
+);
+COMMENT ON TABLE pgbroker.admission IS 'What the last claim of each limited type saw, and where the next one goes on.';
+COMMENT ON COLUMN pgbroker.admission.names IS 'The type''s own name, and its former ones.';
+COMMENT ON COLUMN pgbroker.admission.by_key IS 'Whether its jobs pass through key_queue.';
+COMMENT ON COLUMN pgbroker.admission.running IS 'The permits whose runs were not over.';
+COMMENT ON COLUMN pgbroker.admission.seen IS 'The transactions whose ready jobs limit_lane knows of.';
+COMMENT ON COLUMN pgbroker.admission.first_turn IS 'No lane has an earlier turn.';
+COMMENT ON COLUMN pgbroker.admission.opened_until IS 'No key has an earlier open_at.';
+COMMENT ON COLUMN pgbroker.admission.review_key IS 'With review_tenant: the keys from this one on have yet to be checked against new limits.';
+COMMENT ON COLUMN pgbroker.admission.next_at IS 'When time alone lets another job through, by the database''s clock.';
+ALTER TABLE pgbroker.admission ALTER running SET STORAGE MAIN;
+
+CREATE TABLE pgbroker.limit_lane (
+    type         text COLLATE "C" NOT NULL,
+    tenant       text COLLATE "C" NOT NULL,
+    version      bigint NOT NULL,
+    turn         bigint,
+    ready_rank   integer,
+    ready_run_at timestamptz,
+    ready_id     bigint,
+    open_rank    integer,
+    open_run_at  timestamptz,
+    open_id      bigint,
+    PRIMARY KEY (type, tenant, version)
+);
+CREATE INDEX limit_lane_turn ON pgbroker.limit_lane (type, turn) WHERE turn IS NOT NULL;
+COMMENT ON TABLE pgbroker.limit_lane IS 'Where each tenant''s jobs of a limited type begin.';
+COMMENT ON COLUMN pgbroker.limit_lane.turn IS 'Its place among the lanes that have work, or null if it has none.';
+COMMENT ON COLUMN pgbroker.limit_lane.ready_id IS 'With ready_rank and ready_run_at: no job in ready comes before this. Null if there is none.';
+COMMENT ON COLUMN pgbroker.limit_lane.open_id IS 'With open_rank and open_run_at: no key that has room comes before this. Null if there is none.';
+
+CREATE TABLE pgbroker.key_head (
+    type    text COLLATE "C" NOT NULL,
+    tenant  text COLLATE "C" NOT NULL,
+    key     text COLLATE "C" NOT NULL,
+    version bigint NOT NULL,
+    permits integer NOT NULL,
+    room    integer NOT NULL,
+    open_at timestamptz,
+    turn    bigint,
+    rank    integer,
+    run_at  timestamptz,
+    id      bigint,
+    PRIMARY KEY (type, tenant, key, version)
+);
+CREATE INDEX key_head_order ON pgbroker.key_head (type, tenant, rank, run_at, id) WHERE room > 0;
+CREATE INDEX key_head_opening ON pgbroker.key_head (type, open_at) WHERE open_at IS NOT NULL;
+COMMENT ON TABLE pgbroker.key_head IS 'Each key that has queued jobs or permits. One without room costs a claim nothing.';
+COMMENT ON COLUMN pgbroker.key_head.room IS 'How many of its jobs may start. It is 0 if it has none.';
+COMMENT ON COLUMN pgbroker.key_head.open_at IS 'When its rate limit or hold lets it go on, if nothing else stops it.';
+COMMENT ON COLUMN pgbroker.key_head.id IS 'With turn, rank and run_at: its first queued job, which a cancel or merge may have taken since.';
+
+CREATE TABLE pgbroker.abandoned_permit (
+    id     bigint PRIMARY KEY,
+    tenant text COLLATE "C" NOT NULL
+);
+COMMENT ON TABLE pgbroker.abandoned_permit IS 'Permits whose jobs were cancelled between two runs. Marking the permit itself would lock it.';
+
+-- Version 1 gave the jobs of an ordered type the time 'epoch', and the rank -2 to one that had begun.
+DROP INDEX pgbroker.held_line;
+ALTER TABLE pgbroker.key_queue ADD turn bigint NOT NULL DEFAULT 0;
+UPDATE pgbroker.key_queue q SET (turn, rank, run_at) = (CASE WHEN q.rank = -2 THEN 0 ELSE q.id END, ~j.priority, j.run_at)
+FROM pgbroker.job j WHERE j.id = q.id AND q.run_at = 'epoch';
+COMMENT ON COLUMN pgbroker.key_queue.turn IS 'Decides before priority. For an ordered type it is the id, until the job has begun. Otherwise it is 0.';
+COMMENT ON COLUMN pgbroker.key_queue.rank IS NULL;
+ALTER TABLE pgbroker.permit ADD claimed_at timestamptz, ADD refundable boolean NOT NULL DEFAULT false;
+COMMENT ON COLUMN pgbroker.permit.refundable IS 'It counts against a rate, and its worker has yet to say that it starts.';
+ALTER TABLE pgbroker.rate_usage ADD last_at timestamptz;
+UPDATE pgbroker.rate_usage SET last_at = clock_timestamp() WHERE kind <> 'HOLD';
+COMMENT ON COLUMN pgbroker.rate_usage.last_at IS 'The latest of these starts. They count for one period from then, of the limit that is in force.';
+DO $$
+DECLARE
+    keyed text;
+BEGIN
+    FOREACH keyed IN ARRAY ARRAY['key_queue', 'permit', 'rate_usage'] LOOP
+        -- As short_key does.
+        EXECUTE format('UPDATE pgbroker.%I SET key = rpad(encode(sha256(convert_to(key, ''UTF8'')), ''hex''), 513, ''.'')
+                        WHERE octet_length(key) > 1024', keyed);
+    END LOOP;
+END $$;
+CREATE INDEX key_queue_order ON pgbroker.key_queue (type, tenant, key, turn, rank, run_at, id) WHERE type IS NOT NULL;
+
+ALTER TABLE pgbroker.ready ADD added_by xid8 NOT NULL DEFAULT pg_current_xact_id();
+CREATE INDEX ready_added ON pgbroker.ready (type, added_by) WHERE added_by > '0';
+COMMENT ON COLUMN pgbroker.ready.added_by IS 'The transaction that made it ready, by which a limited type finds its new jobs.';
 
 ALTER TABLE pgbroker.node ADD aliases jsonb NOT NULL DEFAULT '{}';
 COMMENT ON COLUMN pgbroker.node.aliases IS 'The former names of its types, as an array for each.';

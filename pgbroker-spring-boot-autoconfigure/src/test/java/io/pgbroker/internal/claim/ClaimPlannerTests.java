@@ -385,7 +385,7 @@ class ClaimPlannerTests {
 	@Nested
 	class LimitedTypes {
 
-		private static final TypeLimit LIMIT = new TypeLimit("mail", "mail", null);
+		private static final TypeLimit LIMIT = new TypeLimit("mail", "mail", null, false);
 
 		private final ClaimPlanner planner = ClaimPlannerTests.this.planner;
 
@@ -409,7 +409,7 @@ class ClaimPlannerTests {
 		@Test
 		void rateLimitSaysHowLongToPause() {
 			enqueueMany(5, MAIL);
-			admit(3, 0, new TypeLimit("mail", "mail", Duration.ofHours(1)));
+			admit(3, 0, new TypeLimit("mail", "mail", Duration.ofHours(1), false));
 			assertThat(this.planner.reopenLimits(DAY)).isBetween(Duration.ofMinutes(50), Duration.ofHours(1));
 			assertThat(this.planner.reopenLimits(Duration.ofSeconds(1))).hasSeconds(1);
 			assertThat(this.planner.plan(3, 3)).isEmpty();
@@ -418,7 +418,7 @@ class ClaimPlannerTests {
 		@Test
 		void typeIsAskedAgainOnceWhenItsRateLimitLetsUp() {
 			enqueueMany(5, MAIL);
-			admit(3, 0, new TypeLimit("mail", "mail", Duration.ZERO));
+			admit(3, 0, new TypeLimit("mail", "mail", Duration.ZERO, false));
 			assertThat(this.planner.reopenLimits(DAY)).isEqualTo(DAY);
 			assertThat(admit(3, 0, LIMIT)).containsExactly(range(MAIL, Position.HEAD, 3));
 			this.planner.reopenLimits(DAY);
@@ -437,21 +437,21 @@ class ClaimPlannerTests {
 		@Test
 		void formerNameIsClaimedUnderTodays() {
 			enqueueMany(5, Lane.of("letter"));
-			admit(3, 0, new TypeLimit("letter", "mail", null));
+			admit(3, 0, new TypeLimit("letter", "mail", null, false));
 			assertThat(this.planner.plan(3, 3)).containsExactly(range(MAIL, Position.HEAD, 3));
 		}
 
 		@Test
 		void formerNameWithTenantsIsClaimedUnderTodaysForAllOfThem() {
 			enqueueMany(5, new Lane("letter", "a"));
-			admit(3, 0, new TypeLimit("letter", "mail", null));
+			admit(3, 0, new TypeLimit("letter", "mail", null, false));
 			assertThat(this.planner.plan(3, 3)).containsExactly(range(new LimitedType("mail"), Position.HEAD, 3));
 		}
 
 		@Test
 		void nodeThatKnowsOnlyTheFormerNameLeavesItsJobsAlone() {
 			enqueueMany(5, Lane.of("letter"));
-			admit(3, 0, new TypeLimit("letter", "unknown", null));
+			admit(3, 0, new TypeLimit("letter", "unknown", null, false));
 			assertThat(this.planner.plan(3, 3)).isEmpty();
 		}
 

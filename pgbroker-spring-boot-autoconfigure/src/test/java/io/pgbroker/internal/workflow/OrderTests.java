@@ -2,9 +2,12 @@ package io.pgbroker.internal.workflow;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
+
+import org.springframework.jdbc.core.JdbcTemplate;
 
 import io.pgbroker.JobAdmin;
 import io.pgbroker.JobAdmin.StuckKey;
@@ -121,6 +124,61 @@ class OrderTests {
 		assertThat(node.job(second).state()).isEqualTo(JobState.BLOCKED);
 		cancel.rollBack();
 		assertThat(node.awaitState(second, JobState.SUCCEEDED).finishedAt()).isAfter(node.job(first).finishedAt());
+	}
+
+	@Test
+	void orderHoldsForMoreLockedJobsThanAnyBatchAndOtherKeysGoOn() {
+		TestNode producer = this.cluster.producer();
+		List<JobRequest> firsts = IntStream.range(0, 1_500).mapToObj((i) -> JOB.key("k" + i).uniqueKey("u" + i)).toList();
+		producer.jobs().enqueueAll(firsts);
+		producer.jobs().enqueueAll(IntStream.range(0, 1_500).mapToObj((i) -> JOB.key("k" + i)).toList());
+		OpenTransaction<?> merge = this.cluster
+			.closeLater(new OpenTransaction<>(producer, () -> producer.jobs().enqueueAll(firsts)));
+		Map<String, List<Long>> runs = new ConcurrentHashMap<>();
+		TestNode node = this.cluster.worker(ORDERED, "pgbroker.queues.default.concurrency=1")
+			.script((job) -> runs.computeIfAbsent(job.key(), (key) -> new CopyOnWriteArrayList<>()).add(job.id()));
+		node.awaitState(node.enqueue(JOB.key("another")), JobState.SUCCEEDED);
+		assertThat(this.cluster.database().count("pgbroker.history")).isOne();
+
+		merge.commit();
+		await().until(() -> this.cluster.database().count("pgbroker.history") == 3_001);
+		assertThat(runs.values()).hasSize(1_501).allSatisfy((ids) -> assertThat(ids).isSorted());
+	}
+
+	@Test
+	void jobThatCommitsLongAfterLaterOnesHaveRunIsFoundWithoutAHint() {
+		TestNode node = this.cluster.worker(ORDERED, "pgbroker.worker.poll-interval=1h");
+		OpenTransaction<Long> late = this.cluster.closeLater(new OpenTransaction<>(node,
+				() -> node.jdbc()
+					.queryForObject("SELECT id FROM pgbroker.enqueue_one('plain', '{}', 0, NULL, NULL, 'k', NULL, '')",
+							Long.class)));
+		node.awaitState(node.enqueue(JOB), JobState.SUCCEEDED);
+		long first = late.commit();
+		assertThat(node.awaitState(node.enqueue(JOB), JobState.SUCCEEDED).finishedAt())
+			.isAfter(node.job(first).finishedAt());
+	}
+
+	@Test
+	void longestTypeTenantAndKeysOfTheWidestCharactersAreClaimedInOrder() {
+		Random random = new Random(1);
+		String type = wide(random, 128);
+		String tenant = wide(random, 128);
+		String key = wide(random, 511);
+		JdbcTemplate jdbc = this.cluster.database().jdbc();
+		jdbc.update("INSERT INTO pgbroker.type_limit VALUES (?, ?::jsonb)", type,
+				"{\"ordered\": true, \"ratePerKey\": {\"permits\": 9, \"seconds\": 9}}");
+		for (String last : List.of("a", "a", "b")) {
+			jdbc.queryForObject("SELECT pgbroker.enqueue(?, key => ?, tenant => ?)", Long.class, type, key + last, tenant);
+		}
+		assertThat(jdbc.queryForList("SELECT id FROM unnest(pgbroker.admit(gen_random_uuid(), 1, ?, 9))", Long.class, type))
+			.containsExactlyInAnyOrder(1L, 3L);
+	}
+
+	/**
+	 * Random, so that the index cannot compress it.
+	 */
+	private static String wide(Random random, int length) {
+		return new String(random.ints(length, 0x20000, 0x2A6D0).toArray(), 0, length);
 	}
 
 }
