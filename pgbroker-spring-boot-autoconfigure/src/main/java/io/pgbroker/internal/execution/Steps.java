@@ -1,116 +1,175 @@
 package io.pgbroker.internal.execution;
 
-import java.nio.charset.StandardCharsets;
-import java.util.HashMap;
-import java.util.Map;
-import java.util.UUID;
-import java.util.concurrent.ConcurrentHashMap;
+import java.lang.reflect.Type;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 
-import io.pgbroker.JobContext;
-import io.pgbroker.internal.enqueue.JobEncoder;
-import io.pgbroker.internal.execution.CompletingTransaction.JobTakenException;
-import io.pgbroker.internal.handler.HandlerCall;
-import io.pgbroker.internal.handler.UnstorableResultException;
-import io.pgbroker.internal.job.RunId;
-import io.pgbroker.internal.support.Names;
-import io.pgbroker.internal.transaction.CallerTransactions;
 import org.jspecify.annotations.Nullable;
 
+import org.springframework.transaction.UnexpectedRollbackException;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
-import org.springframework.util.Assert;
+
+import io.pgbroker.JobContext.Step;
+import io.pgbroker.JobRequest;
+import io.pgbroker.JobStep.Kind;
+import io.pgbroker.internal.execution.StepLog.Entry;
+import io.pgbroker.internal.execution.StepStore.Finished;
+import io.pgbroker.internal.handler.HandlerTransaction;
+import io.pgbroker.internal.handler.MisuseException;
+import io.pgbroker.internal.handler.UnstorableResultException;
+import io.pgbroker.internal.job.StepRecord;
+import io.pgbroker.internal.support.Names;
 
 /**
- * The steps of one run. A step is known by its name, and by how many steps of that name
- * came before it in this call of the handler's method, or in the step that it is inside.
+ * Does each of a run's steps once, and gives what it recorded ever after.
  */
-final class Steps implements HandlerCall {
+record Steps(Execution run, StepLog log, RunServices services) {
 
-	private final Execution run;
-
-	private final CallerTransactions callers;
-
-	private final JobEncoder encoder;
-
-	private final Map<String, Integer> occurrences = new ConcurrentHashMap<>(0);
-
-	/**
-	 * The step whose work each thread is doing.
-	 */
-	private final Map<Thread, Enclosing> enclosing = new ConcurrentHashMap<>(0);
-
-	Steps(Execution run, CallerTransactions callers, JobEncoder encoder) {
-		this.run = run;
-		this.callers = callers;
-		this.encoder = encoder;
+	<T, E extends Exception> @Nullable T plain(String name, Type type, Step<T, E> work) throws E {
+		refuseInATransaction("Step '" + name + "'");
+		return valued(name, type, (entry) -> {
+			long start = System.nanoTime();
+			T result = work.run();
+			if (!this.services.recorder().record(finished(entry, start, result, type))) {
+				throw new JobTakenException(this.run, false);
+			}
+			return result;
+		});
 	}
 
-	/**
-	 * Advice that retries the method starts it from the top, as a new attempt does.
-	 */
-	@Override
-	public @Nullable Object around(Work method) throws Throwable {
-		this.occurrences.clear();
-		return method.run();
+	<T, E extends Exception> @Nullable T transactional(String name, Type type, Step<T, E> work) throws E {
+		requireTheHandlersThread("The transactional step '" + name + "'");
+		return valued(name, type, (entry) -> inTransaction(work, (result, start) -> {
+			Finished step = finished(entry, start, result, type);
+			return (store) -> store.commit(step, null);
+		}));
 	}
 
-	<T, E extends Exception> @Nullable T run(String givenName, Class<T> type, JobContext.Step<T, E> work) throws E {
-		String name = Names.check("A step's name", givenName);
-		Assert.state(!TransactionSynchronizationManager.isActualTransactionActive(), () -> "Step '" + name
-				+ "' is inside a transaction, which could roll back work that the step has "
-				+ "recorded as done. Remove @Transactional from the handler, and end it with completeInTransaction");
-		this.encoder.payloads().checkReadable(type);
-		Thread thread = Thread.currentThread();
-		Enclosing outer = this.enclosing.get(thread);
-		Map<String, Integer> counted = (outer != null) ? outer.occurrences() : this.occurrences;
-		String storedName = (outer != null) ? outer.qualify(name) : name;
-		int occurrence = counted.merge(name, 1, Integer::sum);
-		this.enclosing.put(thread, new Enclosing(storedName, occurrence, new HashMap<>(0)));
-		try {
-			return runOnce(storedName, occurrence, type, work);
+	long spawn(String name, Object job) {
+		requireTheHandlersThread("The child '" + name + "'");
+		if (job instanceof JobRequest request && request.getUniqueness() != null) {
+			throw new MisuseException("The child '" + name + "' has a unique or idempotency key, and so might be "
+					+ "someone else's job. Remove the key: a child is enqueued only once anyway");
 		}
-		catch (Throwable ex) {
-			// A handler that catches this and tries again is at the same step.
-			counted.replace(name, occurrence, occurrence - 1);
-			throw ex;
+		return Objects.requireNonNull(at(Kind.CHILD, name, (entry) -> {
+			if (entry.record() != null) {
+				return entry.record().child();
+			}
+			Long child = inTransaction(() -> this.services.jobs().get().enqueue(job).id(), (id, start) -> {
+				Finished step = finished(entry, start, null, Object.class);
+				return (store) -> store.commit(step, id);
+			});
+			this.log.spawned(Objects.requireNonNull(child), entry.key());
+			return child;
+		}));
+	}
+
+	private <T, E extends Exception> @Nullable T valued(String name, Type type, AtStep<T, E> work) throws E {
+		this.services.encoder().payloads().checkReadable(type);
+		return at(Kind.STEP, name, (entry) -> (entry.record() != null) ? decode(entry.record(), type) : work.apply(entry));
+	}
+
+	/**
+	 * Come to the next step of a kind and name.
+	 */
+	<T, E extends Exception> @Nullable T at(Kind kind, String name, AtStep<T, E> work) throws E {
+		this.run.throwUnlessItMayGoOn();
+		Entry entry = this.log.enter(kind, Names.check("A step's name", name));
+		boolean finished = false;
+		try {
+			T result = work.apply(entry);
+			finished = true;
+			return result;
 		}
 		finally {
-			this.enclosing.compute(thread, (key, finished) -> outer);
+			this.log.leave(entry, finished);
 		}
 	}
 
-	private <T, E extends Exception> @Nullable T runOnce(String name, int occurrence, Class<T> type,
-			JobContext.Step<T, E> work) throws E {
-		RunId current = this.run.job().run();
-		String tenant = this.run.job().lane().tenant();
-		byte[] stored = this.callers
-			.readAs(tenant, (sql) -> new WorkflowStore(sql).step(current.id(), name, occurrence))
-			.orElse(null);
-		if (stored != null) {
-			return (stored.length > 0) ? this.encoder.payloads().decode(stored, type) : null;
-		}
-		T result = work.run();
-		byte[] bytes = (result != null)
-				? UnstorableResultException.encode(this.encoder, this.run.job().type(), result, type) : new byte[0];
-		if (!this.callers.recordAs(tenant,
-				(sql, hints) -> new WorkflowStore(sql).finishStep(current, name, occurrence, bytes))) {
-			throw new JobTakenException(this.run, false);
-		}
-		return result;
+	@SuppressWarnings({ "unchecked", "TypeParameterUnusedInFormals" })
+	<T> @Nullable T decode(StepRecord step, Type type) {
+		byte[] value = this.log.valueOf(step);
+		return (value.length > 0) ? (T) this.services.encoder().payloads().decode(value, type) : null;
+	}
+
+	private Finished finished(Entry entry, long start, @Nullable Object result, Type type) {
+		this.run.throwIfSuspended();
+		return new Finished(this.run.job().run(), entry.key(), entry.number(),
+				TimeUnit.NANOSECONDS.toMicros(System.nanoTime() - start), (result != null)
+						? UnstorableResultException.encode(this.services.encoder(), this.run.job().type(), result, type) : new byte[0]);
 	}
 
 	/**
-	 * A step counts the steps inside it by itself. A later attempt skips them with it, so
-	 * a shared count would take the next step of their name for one that is finished.
+	 * Spring's advice throws only what the work does, or an unchecked exception.
 	 */
-	private record Enclosing(String name, int occurrence, Map<String, Integer> occurrences) {
-
-		/**
-		 * With a digest, so that the name fits the index at any depth.
-		 */
-		String qualify(String inner) {
-			return inner + " in "
-					+ UUID.nameUUIDFromBytes((this.occurrence + " " + this.name).getBytes(StandardCharsets.UTF_8));
+	@SuppressWarnings("unchecked")
+	private <T, E extends Exception> @Nullable T inTransaction(Step<T, E> work, Recording<T> recording) throws E {
+		HandlerTransaction transaction = this.services.transactions().onRequest();
+		AtomicBoolean committed = new AtomicBoolean();
+		long start = System.nanoTime();
+		try {
+			T returned = (T) transaction.execute(() -> {
+				FencedTransaction fenced = FencedTransaction.follow(this.run, transaction, this.services.callers(), committed::set);
+				T result = work.run();
+				Consumer<StepStore> record = recording.of(result, start);
+				fenced.endWith((sql) -> record.accept(new StepStore(sql)));
+				return result;
+			});
+			if (!committed.get()) {
+				throw new UnexpectedRollbackException("A step returned, but its transaction rolled back");
+			}
+			return returned;
 		}
+		catch (RuntimeException | Error ex) {
+			throw ex;
+		}
+		catch (Throwable ex) {
+			throw (E) ex;
+		}
+	}
+
+	/**
+	 * For whatever begins a transaction or ends the run.
+	 * @param what what it is, to begin an error with
+	 */
+	void requireTheHandlersThread(String what) {
+		if (!this.run.equals(Execution.current())) {
+			throw new MisuseException(what + " is on another thread than the handler's. To work side by side, spawn child jobs");
+		}
+		if (this.run.endpoint().batching().size() > 0) {
+			throw new MisuseException(what + " is in a batch handler, whose jobs cannot wait one by one. "
+					+ "Remove batchSize, or enqueue a job for the rest of the work");
+		}
+		if (this.run.isCommitted()) {
+			throw new MisuseException(what + " comes after completeInTransaction, which has ended the job. Use transactionalStep in its place");
+		}
+		refuseInATransaction(what);
+	}
+
+	/**
+	 * A rollback would undo work that is recorded as done, and a wait would roll back.
+	 */
+	private static void refuseInATransaction(String what) {
+		if (TransactionSynchronizationManager.isActualTransactionActive()) {
+			throw new MisuseException(what + " is inside a transaction. Remove @Transactional from the handler, put its "
+					+ "writes in a transactionalStep or completeInTransaction, and keep other steps and waits outside those");
+		}
+	}
+
+	interface AtStep<T, E extends Exception> {
+
+		@Nullable T apply(Entry entry) throws E;
+
+	}
+
+	/**
+	 * Makes the record of a step from its result, before the commit begins.
+	 */
+	private interface Recording<T> {
+
+		Consumer<StepStore> of(@Nullable T result, long start);
 
 	}
 

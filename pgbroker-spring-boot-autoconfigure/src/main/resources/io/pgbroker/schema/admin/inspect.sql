@@ -29,6 +29,13 @@ BEGIN
     FROM (SELECT parent_id FROM pgbroker.dependency WHERE child_id = waiting AND state = 'WAITING' LIMIT 5) parents
     WHERE (pgbroker.live_state(j)).blocked_by = 'PARENTS' HAVING count(*) > 0
     UNION ALL
+    SELECT s.kind, CASE WHEN s.kind = 'CHILD'
+        THEN format('It waits for its child, job %s (%s).', child_id, lower(pgbroker.state_of(child_id)))
+        ELSE format('It waits for the signal %s until %s UTC.', (SELECT string_agg(quote_literal(name), ' or ') FROM unnest(signals) name),
+                    to_char(s.until AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI:SS')) END
+    FROM pgbroker.blocked b, pgbroker.step s
+    WHERE b.id = waiting AND (job_id, s.kind, s.name, occurrence) = (b.id, reason, step_name, step_occurrence)
+    UNION ALL
     SELECT 'NOT_DUE', 'It is not due until ' || to_char(j.run_at AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI:SS') || ' UTC.' WHERE j.run_at > clock
     UNION ALL
     SELECT 'PAUSED', format('The %s %L is paused.', lower(kind), name) FROM pgbroker.pause

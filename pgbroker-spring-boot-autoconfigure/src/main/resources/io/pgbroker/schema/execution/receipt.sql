@@ -3,6 +3,16 @@
 -- Until then the job keeps its row and its lease, so whoever would change a running job locks that row,
 -- and then looks for a receipt in a later statement.
 
+-- Fails with the reason why a run could not lock its job.
+CREATE OR REPLACE FUNCTION pgbroker.refuse_run(run_id bigint, run_token integer) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    IF EXISTS (SELECT FROM pgbroker.open_runs(ARRAY[run_id], ARRAY[run_token])) THEN
+        RAISE SQLSTATE 'PB001' USING MESSAGE = format('Another transaction is changing job %s.', run_id);
+    END IF;
+    RAISE SQLSTATE 'PB002' USING MESSAGE = format('Job %s no longer belongs to this run.', run_id);
+END $$;
+
 -- Writes a run's receipt and result, or fails, so that a COMMIT sent along with it is skipped.
 CREATE OR REPLACE FUNCTION pgbroker.write_receipt(run_id bigint, run_token integer, result bytea) RETURNS void
 LANGUAGE plpgsql SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $$
@@ -13,10 +23,8 @@ BEGIN
         RETURN;
     ELSIF FOUND THEN
         INSERT INTO pgbroker.result SELECT id, pgbroker.now(), result, tenant FROM pgbroker.job WHERE id = run_id;
-    ELSIF EXISTS (SELECT FROM pgbroker.open_runs(ARRAY[run_id], ARRAY[run_token])) THEN
-        RAISE SQLSTATE 'PB001' USING MESSAGE = format('Another transaction is changing job %s.', run_id);
     ELSE
-        RAISE SQLSTATE 'PB002' USING MESSAGE = format('Job %s no longer belongs to this run.', run_id);
+        PERFORM pgbroker.refuse_run(run_id, run_token);
     END IF;
 END $$;
 

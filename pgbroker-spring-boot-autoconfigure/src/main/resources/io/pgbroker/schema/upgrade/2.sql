@@ -114,10 +114,42 @@ ALTER TABLE pgbroker.node ALTER version DROP DEFAULT;
 COMMENT ON COLUMN pgbroker.node.version IS 'The schema version that it was built for. An upgrade that it could not use waits until it has stopped.';
 
 ALTER TABLE pgbroker.step
-    ADD occurrence integer NOT NULL DEFAULT 1,
+    ADD occurrence integer NOT NULL DEFAULT 1, ADD kind text COLLATE "C" NOT NULL DEFAULT 'STEP',
+    ADD number integer NOT NULL DEFAULT 1, ADD state text NOT NULL DEFAULT 'SUCCEEDED', ADD started_at timestamptz,
+    ADD finished_at timestamptz, ADD until timestamptz, ADD signals text[], ADD signal_id bigint, ADD child_id bigint,
+    ADD child jsonb,
     DROP CONSTRAINT step_pkey,
-    ADD PRIMARY KEY (job_id, name, occurrence);
-COMMENT ON COLUMN pgbroker.step.occurrence IS 'Counts the steps of one name in a job, from 1.';
+    ADD PRIMARY KEY (job_id, kind, name, occurrence);
+-- Each step of version 1 was a transaction of its own, so the oldest of those tells their order.
+UPDATE pgbroker.step s SET number = ranked.number
+FROM (SELECT job_id, name, row_number() OVER (PARTITION BY job_id ORDER BY age(xmin) DESC, ctid) AS number FROM pgbroker.step) ranked
+WHERE (s.job_id, s.name) = (ranked.job_id, ranked.name) AND ranked.number > 1;
+CREATE INDEX step_child ON pgbroker.step (child_id) WHERE child_id IS NOT NULL;
+COMMENT ON TABLE pgbroker.step IS 'What a job''s handler has done and waited for. It is kept as long as the job.';
+COMMENT ON COLUMN pgbroker.step.kind IS 'STEP, SLEEP, SIGNAL or CHILD.';
+COMMENT ON COLUMN pgbroker.step.occurrence IS 'Counts the steps of one kind and name in a job, from 1.';
+COMMENT ON COLUMN pgbroker.step.number IS 'Orders a job''s steps. Those inside another step have its number.';
+COMMENT ON COLUMN pgbroker.step.state IS 'WAITING, SUCCEEDED, TIMED_OUT, FAILED or CANCELLED. A sleep stays WAITING, and is over once until has passed.';
+COMMENT ON COLUMN pgbroker.step.value IS 'The result of a step or a child.';
+COMMENT ON COLUMN pgbroker.step.until IS 'When a sleep ends, or a wait for a signal times out.';
+COMMENT ON COLUMN pgbroker.step.signals IS 'The names of the signals that it waits for.';
+COMMENT ON COLUMN pgbroker.step.child IS 'A child that did not succeed, as find gave it then.';
+
+CREATE TABLE pgbroker.signal (
+    job_id          bigint NOT NULL,
+    id              bigint NOT NULL,
+    sent_at         timestamptz NOT NULL,
+    read_at         timestamptz,
+    name            text COLLATE "C" NOT NULL,
+    value           bytea NOT NULL,
+    idempotency_key text COLLATE "C",
+    tenant          text COLLATE "C" NOT NULL,
+    PRIMARY KEY (job_id, id)
+);
+CREATE INDEX signal_unread ON pgbroker.signal (job_id, id) WHERE read_at IS NULL;
+CREATE UNIQUE INDEX signal_idempotency ON pgbroker.signal (job_id, idempotency_key) WHERE idempotency_key IS NOT NULL;
+COMMENT ON TABLE pgbroker.signal IS 'What was sent to a job. It is kept as long as the job.';
+COMMENT ON COLUMN pgbroker.signal.id IS 'From the sequence of jobs, so the oldest has the lowest.';
 
 ALTER TABLE pgbroker.type_limit ADD renamed_to text COLLATE "C";
 COMMENT ON COLUMN pgbroker.type_limit.renamed_to IS 'Set on a former name. Its jobs are in key_queue, permit and rate_usage under this one.';
@@ -238,8 +270,12 @@ COMMENT ON COLUMN pgbroker.ready.added_by IS 'The transaction that made it ready
 ALTER TABLE pgbroker.node ADD aliases jsonb NOT NULL DEFAULT '{}';
 COMMENT ON COLUMN pgbroker.node.aliases IS 'The former names of its types, as an array for each.';
 
-ALTER TABLE pgbroker.blocked ADD reason text NOT NULL DEFAULT 'PARENTS';
-COMMENT ON COLUMN pgbroker.blocked.reason IS 'What it waits for: its PARENTS.';
+ALTER TABLE pgbroker.blocked
+    ADD reason text NOT NULL DEFAULT 'PARENTS', ADD step_name text COLLATE "C", ADD step_occurrence integer, ADD until timestamptz;
+CREATE INDEX blocked_until ON pgbroker.blocked (until) WHERE until IS NOT NULL;
+COMMENT ON COLUMN pgbroker.blocked.reason IS 'What it waits for: its PARENTS, a SIGNAL or a CHILD.';
+COMMENT ON COLUMN pgbroker.blocked.step_name IS 'With step_occurrence: the step that waits for the signal or the child.';
+COMMENT ON COLUMN pgbroker.blocked.until IS 'When that wait times out.';
 COMMENT ON TABLE pgbroker.blocked IS 'Jobs that wait for something other than time or a limit.';
 
 CREATE TABLE pgbroker.total_activity (

@@ -12,13 +12,19 @@ COMMENT ON TABLE pgbroker.job_key IS 'The latest job of each unique or idempoten
 COMMENT ON COLUMN pgbroker.job_key.until IS 'When an idempotency key expires, or when to see whether a unique key is still in use.';
 
 CREATE TABLE pgbroker.blocked (
-    id     bigint PRIMARY KEY,
-    tenant text COLLATE "C" NOT NULL DEFAULT '',
-    type   text COLLATE "C" NOT NULL,
-    reason text NOT NULL DEFAULT 'PARENTS'
+    id              bigint PRIMARY KEY,
+    tenant          text COLLATE "C" NOT NULL DEFAULT '',
+    type            text COLLATE "C" NOT NULL,
+    reason          text NOT NULL DEFAULT 'PARENTS',
+    step_name       text COLLATE "C",
+    step_occurrence integer,
+    until           timestamptz
 );
+CREATE INDEX blocked_until ON pgbroker.blocked (until) WHERE until IS NOT NULL;
 COMMENT ON TABLE pgbroker.blocked IS 'Jobs that wait for something other than time or a limit.';
-COMMENT ON COLUMN pgbroker.blocked.reason IS 'What it waits for: its PARENTS.';
+COMMENT ON COLUMN pgbroker.blocked.reason IS 'What it waits for: its PARENTS, a SIGNAL or a CHILD.';
+COMMENT ON COLUMN pgbroker.blocked.step_name IS 'With step_occurrence: the step that waits for the signal or the child.';
+COMMENT ON COLUMN pgbroker.blocked.until IS 'When that wait times out.';
 
 CREATE TABLE pgbroker.dependency (
     parent_id bigint NOT NULL,
@@ -82,14 +88,3 @@ CREATE TABLE pgbroker.result (
 );
 CREATE INDEX result_finished ON pgbroker.result (finished_at);
 COMMENT ON TABLE pgbroker.result IS 'What handlers returned. Kept for the retention, and while a child may read it.';
-
-CREATE TABLE pgbroker.step (
-    job_id     bigint NOT NULL,
-    name       text COLLATE "C" NOT NULL,
-    value      bytea,
-    tenant     text COLLATE "C" NOT NULL DEFAULT '',
-    occurrence integer NOT NULL DEFAULT 1,
-    PRIMARY KEY (job_id, name, occurrence)
-);
-COMMENT ON TABLE pgbroker.step IS 'The steps that a live job has finished.';
-COMMENT ON COLUMN pgbroker.step.occurrence IS 'Counts the steps of one name in a job, from 1.';

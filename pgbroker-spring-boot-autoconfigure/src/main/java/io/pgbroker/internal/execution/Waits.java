@@ -1,0 +1,111 @@
+package io.pgbroker.internal.execution;
+
+import java.lang.reflect.Type;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+
+import org.jspecify.annotations.Nullable;
+
+import org.springframework.core.ParameterizedTypeReference;
+import org.springframework.dao.DataAccessException;
+
+import io.pgbroker.JobFailedException;
+import io.pgbroker.JobSignal;
+import io.pgbroker.JobStep.Kind;
+import io.pgbroker.JobStep.State;
+import io.pgbroker.internal.execution.StepStore.Wait;
+import io.pgbroker.internal.handler.MisuseException;
+import io.pgbroker.internal.job.JobStore;
+import io.pgbroker.internal.job.Outcome;
+import io.pgbroker.internal.job.StepKey;
+import io.pgbroker.internal.job.StepRecord;
+import io.pgbroker.internal.support.Names;
+import io.pgbroker.internal.transaction.CallerTransactions;
+
+/**
+ * A run's sleeps, and its waits for signals and children. One that is not over yet ends the run.
+ */
+record Waits(Execution run, Steps steps, CallerTransactions callers) {
+
+	private static final int MAX_SIGNAL_NAMES = 100;
+
+	private static final Instant LATEST = Instant.parse("9999-12-31T23:59:59Z");
+
+	void sleep(String name, Duration duration) {
+		pass(Kind.SLEEP, name, new Wait(Outcome.bounded(duration), null, List.of()));
+	}
+
+	void sleepUntil(String name, Instant instant) {
+		Instant until = instant.isBefore(Instant.EPOCH) ? Instant.EPOCH : instant.isAfter(LATEST) ? LATEST : instant;
+		pass(Kind.SLEEP, name, new Wait(null, until, List.of()));
+	}
+
+	Optional<JobSignal> awaitSignal(String name, Collection<String> signals, Duration timeout) {
+		if (signals.isEmpty() || signals.size() > MAX_SIGNAL_NAMES) {
+			throw new MisuseException("The wait '" + name + "' names " + signals.size() + " signals. Give it 1 to " + MAX_SIGNAL_NAMES);
+		}
+		StepRecord wait = pass(Kind.SIGNAL, name, new Wait(Outcome.bounded(timeout), null, signals.stream().map(Names::signal).toList()));
+		return Optional.ofNullable(wait.signal()).map((signal) -> new Received(signal, wait, this.steps));
+	}
+
+	private StepRecord pass(Kind kind, String name, Wait wait) {
+		this.steps.requireTheHandlersThread(((kind == Kind.SLEEP) ? "The sleep '" : "The wait '") + name + "'");
+		return Objects.requireNonNull(this.steps.at(kind, name, (entry) -> {
+			StepRecord step = current(entry.key(), entry.number(), entry.record(), wait);
+			if (step.state() == State.WAITING) {
+				throw this.run.suspendAt(step.key());
+			}
+			return step;
+		}));
+	}
+
+	@SuppressWarnings("TypeParameterUnusedInFormals")
+	<T> @Nullable T join(long id, Type type) {
+		this.steps.requireTheHandlersThread("The wait for job " + id);
+		this.run.throwUnlessItMayGoOn();
+		StepLog.Child child = this.steps.log().child(id);
+		StepRecord step = current(child.key(), 0, child.record(), Wait.FOR_A_CHILD);
+		if (step.state() == State.WAITING) {
+			if (this.callers.readAs(null, (sql) -> new StepStore(sql).isBehindAnAncestor(id))) {
+				throw new MisuseException("The child '" + step.name() + "' could never start: it is behind a job that "
+						+ "waits for it, on the same ordered key. Give it another key or type");
+			}
+			throw this.run.suspendAt(step.key());
+		}
+		if (step.state() != State.SUCCEEDED) {
+			throw new JobFailedException(this.callers.readAs(null, (sql) -> new JobStore(sql).failedChild(id)), true);
+		}
+		return (type == Void.class || type == void.class) ? null : this.steps.decode(step, type);
+	}
+
+	private StepRecord current(StepKey key, int number, @Nullable StepRecord recorded, Wait wait) {
+		if (recorded != null && recorded.state() != State.WAITING) {
+			return recorded;
+		}
+		try {
+			return this.callers.recordAs(null, (sql, hints) -> new StepStore(sql).reach(this.run.job().run(), key, number, wait));
+		}
+		catch (DataAccessException ex) {
+			throw JobTakenException.ifRefused(this.run, ex);
+		}
+	}
+
+	private record Received(String name, StepRecord step, Steps steps) implements JobSignal {
+
+		@Override
+		public <T> T value(ParameterizedTypeReference<T> type) {
+			return Objects.requireNonNull(this.steps.<T>decode(this.step, type.getType()));
+		}
+
+		@Override
+		public String toString() {
+			return "signal '" + this.name + "'";
+		}
+
+	}
+
+}

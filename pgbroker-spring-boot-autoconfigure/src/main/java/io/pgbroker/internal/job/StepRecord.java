@@ -1,0 +1,44 @@
+package io.pgbroker.internal.job;
+
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Instant;
+
+import org.jspecify.annotations.Nullable;
+
+import io.pgbroker.JobPayload;
+import io.pgbroker.JobStep;
+import io.pgbroker.internal.jdbc.Columns;
+
+/**
+ * A recorded step.
+ *
+ * @param stored has no bytes if the step has no value, and is {@code null} if that was not read
+ */
+public record StepRecord(int number, Kind kind, String name, int occurrence, State state, @Nullable Instant startedAt,
+		@Nullable Instant finishedAt, @Nullable Instant until, @Nullable Long child, @Nullable String signal,
+		@Nullable JobPayload stored) implements JobStep {
+
+	/**
+	 * The columns that {@link #read} takes.
+	 */
+	public static final String COLUMNS = "number, kind, name, occurrence, state, started_at, finished_at, until, child_id, signal, value";
+
+	public static StepRecord read(ResultSet row) throws SQLException {
+		byte[] value = row.getBytes(11);
+		return new StepRecord(row.getInt(1), Kind.valueOf(row.getString(2)), row.getString(3), row.getInt(4),
+				State.valueOf(row.getString(5)), Columns.optionalInstant(row, 6), Columns.optionalInstant(row, 7),
+				Columns.optionalInstant(row, 8), row.getObject(9, Long.class), row.getString(10),
+				(value != null) ? new JobPayload(value) : null);
+	}
+
+	public StepKey key() {
+		return new StepKey(this.kind, this.name, this.occurrence);
+	}
+
+	@Override
+	public @Nullable JobPayload value() {
+		return (this.stored != null && this.stored.bytes().length > 0) ? this.stored : null;
+	}
+
+}
