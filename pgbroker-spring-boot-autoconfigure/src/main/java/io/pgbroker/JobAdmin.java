@@ -27,11 +27,21 @@ public interface JobAdmin {
 	Page search(JobQuery query, int limit);
 
 	/**
-	 * Look a job up, with the reason why it is not running and its progress.
+	 * Look a job up, with its steps, its progress and the reason why it is not running.
 	 * @param id the job's id
 	 * @return the details, or empty if it never existed or its retention has passed
 	 */
 	Optional<JobDetails> inspect(long id);
+
+	/**
+	 * Retry a {@link JobState#FAILED failed} job, and have it do a step and all later ones
+	 * again. The signals that those steps read can be read again, and their children that
+	 * have not ended are cancelled.
+	 * @param id the job's id
+	 * @param step the {@link JobStep#number() number} of one of its {@link JobDetails#steps() steps}
+	 * @return {@code false} if the job is unknown, has not failed, or has no such step
+	 */
+	boolean retryFrom(long id, int step);
 
 	/**
 	 * Act on every job of a query, 500 to a transaction. If it is cut short, repeat it.

@@ -11,9 +11,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The attempt that a {@link JobHandler @JobHandler} method is running. Declare it as a
- * parameter.
+ * parameter. Its {@link JobSteps steps and waits} make the handler a workflow.
  */
-public interface JobContext {
+public interface JobContext extends JobSteps {
 
 	/**
 	 * Return the job's id. It is the same in every attempt, which makes it a good
@@ -29,7 +29,7 @@ public interface JobContext {
 	String type();
 
 	/**
-	 * Return the number of this attempt.
+	 * Return the number of this attempt. The count starts again after each wait.
 	 * @return the number, from 1
 	 */
 	int attempt();
@@ -119,34 +119,6 @@ public interface JobContext {
 	 * @return the result, or empty if there is none
 	 */
 	<T> Optional<T> resultOf(long parent, Class<T> type);
-
-	/**
-	 * Do a piece of work, unless an earlier attempt has finished this step. A step is
-	 * known by its name, and by how many of that name have finished before it in this
-	 * run. It is refused inside a transaction, whose rollback would undo work that is
-	 * recorded as done. The work may have transactions of its own, and repeats if the
-	 * node dies between it and its record.
-	 * @param <T> the result's type
-	 * @param <E> what the work throws
-	 * @param name the step's name
-	 * @param type what to decode a stored result as
-	 * @param work the work
-	 * @return its result, from this attempt or an earlier one
-	 * @throws E if the work does
-	 */
-	<T, E extends Exception> @Nullable T step(String name, Class<T> type, Step<T, E> work) throws E;
-
-	/**
-	 * As {@link #step(String, Class, Step)}, for work that has no result.
-	 * @param name the step's name
-	 * @param work the work
-	 */
-	default void step(String name, Runnable work) {
-		step(name, Object.class, () -> {
-			work.run();
-			return null;
-		});
-	}
 
 	/**
 	 * The work of a step.

@@ -1,5 +1,6 @@
 package io.pgbroker;
 
+import java.time.Instant;
 import java.util.List;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
@@ -51,6 +52,43 @@ public interface JobDetails {
 	List<Dependency> dependencies();
 
 	/**
+	 * {@return its steps, sleeps, waits and children, in their order}
+	 */
+	@JsonProperty
+	List<JobStep> steps();
+
+	/**
+	 * {@return the latest 1,000 signals that were sent to it, oldest first}
+	 */
+	@JsonProperty
+	List<Signal> signals();
+
+	/**
+	 * A signal that was sent to a job.
+	 */
+	interface Signal {
+
+		/**
+		 * {@return its name}
+		 */
+		@JsonProperty
+		String name();
+
+		/**
+		 * {@return when it was sent}
+		 */
+		@JsonProperty
+		Instant sentAt();
+
+		/**
+		 * {@return when it ended a wait, if it has}
+		 */
+		@JsonProperty
+		@Nullable Instant readAt();
+
+	}
+
+	/**
 	 * Why a job is not running.
 	 */
 	interface WaitReason {
@@ -62,7 +100,7 @@ public interface JobDetails {
 		Kind kind();
 
 		/**
-		 * {@return a sentence that names the time, parent, limit or pause}
+		 * {@return a sentence that names the time, job, signal, limit or pause}
 		 */
 		@JsonProperty
 		String description();
@@ -72,7 +110,7 @@ public interface JobDetails {
 		 */
 		enum Kind {
 
-			PARENT, NOT_DUE, PAUSED, NO_HANDLER, LIMIT, WORKERS_BUSY
+			PARENT, SIGNAL, CHILD, NOT_DUE, PAUSED, NO_HANDLER, LIMIT, WORKERS_BUSY
 
 		}
 

@@ -75,11 +75,11 @@ public interface JobStep {
 	@Nullable String signal();
 
 	/**
-	 * {@return the result or the signal's value, as stored} Values are left out once
+	 * {@return the result of a step or a child, or the signal's value, as stored} These are left out once
 	 * those of a job add up to 1 MB.
 	 */
 	@JsonProperty
-	@Nullable JobPayload value();
+	@Nullable JobPayload result();
 
 	/**
 	 * The kinds of step.

@@ -8,6 +8,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeoutException;
 
+import org.jspecify.annotations.Nullable;
+
 /**
  * Enqueues, finds, cancels and retries jobs. Thread-safe.
  * <p>
@@ -91,6 +93,30 @@ public interface JobTemplate {
 	 * @return {@code false} if the job is unknown or has not failed
 	 */
 	boolean retry(long id);
+
+	/**
+	 * Send a signal to a job. It is kept until the job's handler
+	 * {@link JobContext#awaitSignal(String, Class, Duration) waits for it}.
+	 * @param id the job's id
+	 * @param name the signal's name
+	 * @param value what the handler gets
+	 * @return {@code false} if the job is unknown, succeeded or cancelled
+	 * @throws InvalidJobException if the signal is refused, or the job has 1,000 unread
+	 * ones; the transaction is still usable
+	 */
+	default boolean signal(long id, String name, Object value) {
+		return signal(id, name, value, null);
+	}
+
+	/**
+	 * As {@link #signal(long, String, Object)}, for a sender that may repeat itself.
+	 * @param id the job's id
+	 * @param name the signal's name
+	 * @param value what the handler gets
+	 * @param idempotencyKey a job gets only the first signal that has this key
+	 * @return {@code false} if the job is unknown, succeeded or cancelled
+	 */
+	boolean signal(long id, String name, Object value, @Nullable String idempotencyKey);
 
 	/**
 	 * Return what a job's handler returned.

@@ -47,6 +47,8 @@ public final class DefaultJobAdmin implements JobAdmin {
 
 	private static final int CHUNK = 500;
 
+	private static final int MAX_STEP_BYTES = 1 << 20;
+
 	private static final int GROUPS_PER_PAGE = 25;
 
 	private static final Duration STALE = Duration.ofSeconds(10);
@@ -86,7 +88,16 @@ public final class DefaultJobAdmin implements JobAdmin {
 			.map((job) -> new JobDetailsRecord(job, new JobStore(scoped).result(id).map(JobPayload::new).orElse(null),
 					store.waitReason(id).orElse(null), store.progress(id).orElse(null),
 					(job.state() == JobState.RUNNING && scoped.scope() == null) ? store.node(id).orElse(null) : null,
-					dependencies(store.relatives(id), scoped)));
+					dependencies(store.relatives(id), scoped), List.copyOf(new JobStore(scoped).steps(id, MAX_STEP_BYTES)), store.signals(id, MAX_PAGE)));
+	}
+
+	@Override
+	public boolean retryFrom(long id, int step) {
+		boolean retried = new JobStore(scoped()).retryFrom(id, step);
+		if (retried) {
+			this.wakeUps.publish(Hints.of(Hints.Event.POLL));
+		}
+		return retried;
 	}
 
 	private static List<Dependency> dependencies(List<Edge> edges, Sql scoped) {

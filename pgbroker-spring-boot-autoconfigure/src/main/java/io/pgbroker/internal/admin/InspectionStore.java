@@ -4,7 +4,9 @@ import java.util.List;
 import java.util.Optional;
 
 import io.pgbroker.JobDetails.Progress;
+import io.pgbroker.JobDetails.Signal;
 import io.pgbroker.JobDetails.WaitReason;
+import io.pgbroker.internal.jdbc.Columns;
 import io.pgbroker.internal.jdbc.Sql;
 
 /**
@@ -34,6 +36,11 @@ final class InspectionStore {
 	List<Edge> relatives(long id) {
 		return this.sql.query("SELECT parent, child, depth FROM pgbroker.relatives(?)",
 				(row, index) -> new Edge(row.getLong(1), row.getLong(2), row.getInt(3)), id);
+	}
+
+	List<Signal> signals(long id, int limit) {
+		return this.sql.query("SELECT name, sent_at, read_at FROM pgbroker.signals_of(?, ?)",
+				(row, index) -> new JobDetailsRecord.SignalRecord(row.getString(1), Columns.instant(row, 2), Columns.optionalInstant(row, 3)), id, limit);
 	}
 
 	Optional<Progress> progress(long id) {

@@ -20,6 +20,7 @@ import io.pgbroker.JobTemplate;
 import io.pgbroker.internal.cluster.Meters;
 import io.pgbroker.internal.job.Hints;
 import io.pgbroker.internal.job.JobStore;
+import io.pgbroker.internal.job.NewSignal;
 import io.pgbroker.internal.transaction.CallerConnections;
 import io.pgbroker.internal.transaction.CallerTransactions;
 import io.pgbroker.internal.transaction.CurrentJob;
@@ -125,6 +126,12 @@ public final class DefaultJobTemplate implements JobTemplate {
 	@Override
 	public boolean retry(long id) {
 		return this.transactions.write((sql, hints) -> new JobStore(sql).retry(id, hints));
+	}
+
+	@Override
+	public boolean signal(long id, String name, Object value, @Nullable String idempotencyKey) {
+		NewSignal signal = this.encoder.encodeSignal(name, value, idempotencyKey);
+		return this.transactions.write((sql, hints) -> new JobStore(sql).signal(new long[] { id }, signal, hints)) > 0;
 	}
 
 	@Override

@@ -29,10 +29,6 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
  */
 final class CompletingTransaction implements HandlerCall {
 
-	private static final String JOB_IS_LOCKED = "PB001";
-
-	private static final String JOB_IS_GONE = "PB002";
-
 	private final Execution run;
 
 	private final HandlerTransaction transaction;
@@ -70,9 +66,7 @@ final class CompletingTransaction implements HandlerCall {
 		if (this.failure instanceof JobTakenException || this.failure instanceof UnstorableResultException) {
 			throw this.failure;
 		}
-		if (this.run.verdict() != null) {
-			throw new JobTakenException(this.run, false);
-		}
+		this.run.throwUnlessItMayGoOn();
 		this.stage = (this.stage == Stage.NOT_REACHED) ? Stage.FIRST_BEGIN : Stage.COMPLETING;
 		this.failure = null;
 		try {
@@ -85,24 +79,13 @@ final class CompletingTransaction implements HandlerCall {
 
 	private @Nullable Object workAndComplete(Work work) throws Throwable {
 		try {
-			Connection connection = Objects.requireNonNull(this.callers.currentConnection());
-			TransactionSynchronizationManager
-				.registerSynchronization(new Completion(this.run, PgDriver.physical(connection)));
-			this.run.transactions().track(connection);
+			FencedTransaction fenced = FencedTransaction.follow(this.run, this.transaction, this.callers, this.run::endCommit);
 			this.stage = Stage.WORKING;
 			Object result = work.run();
 			this.stage = Stage.COMPLETING;
 			byte[] stored = (result != null)
 					? UnstorableResultException.encode(this.encoder, this.run.job().type(), result, null) : null;
-			TransactionStatus status = TransactionAspectSupport.currentTransactionStatus();
-			boolean commit = status.isNewTransaction() && this.transaction.commitsRightAfter(OpenTransactions.LISTENER);
-			RunStore store = new RunStore(this.callers.completing(connection, commit));
-			if (commit) {
-				this.run.transactions().commitWith(status, () -> completeAndCommit(store, stored));
-			}
-			else {
-				complete(store, stored);
-			}
+			fenced.endWith((sql) -> complete(new RunStore(sql), stored));
 			this.result = result;
 			return result;
 		}
@@ -143,32 +126,11 @@ final class CompletingTransaction implements HandlerCall {
 		}
 	}
 
-	/**
-	 * Sending the commit along saves a round trip, and leaves Spring's own commit nothing
-	 * to do. No {@code TransactionException} may leave here: Spring would not roll back,
-	 * and its clean-up would then commit the writes without the receipt.
-	 */
-	private void completeAndCommit(RunStore store, byte @Nullable [] result) {
-		try {
-			complete(store, result);
-		}
-		catch (TransactionTimedOutException ex) {
-			throw new QueryTimeoutException(ex.getMessage(), ex);
-		}
-	}
-
 	private void complete(RunStore store, byte @Nullable [] result) {
 		if (!this.run.beginCommit()) {
 			throw new JobTakenException(this.run, false);
 		}
-		try {
-			store.writeReceipts(this.run.runs(), result);
-		}
-		catch (DataAccessException ex) {
-			String state = (ex.getCause() instanceof SQLException cause) ? cause.getSQLState() : null;
-			throw (JOB_IS_LOCKED.equals(state) || JOB_IS_GONE.equals(state))
-					? new JobTakenException(this.run, JOB_IS_LOCKED.equals(state)) : ex;
-		}
+		store.writeReceipts(this.run.runs(), result);
 	}
 
 	/**
@@ -177,69 +139,6 @@ final class CompletingTransaction implements HandlerCall {
 	private enum Stage {
 
 		NOT_REACHED, FIRST_BEGIN, WORKING, COMPLETING
-
-	}
-
-	/**
-	 * Tells the run the truth, even if an {@code afterCommit} callback then throws.
-	 */
-	private static final class Completion implements TransactionSynchronization {
-
-		private final Execution run;
-
-		private final Connection connection;
-
-		private boolean aborted;
-
-		Completion(Execution run, Connection connection) {
-			this.run = run;
-			this.connection = connection;
-		}
-
-		/**
-		 * If a {@code beforeCommit} callback swallowed a SQL error, PostgreSQL answers
-		 * the commit by rolling back, and Spring never hears of it.
-		 */
-		@Override
-		public void beforeCompletion() {
-			this.aborted = PgDriver.isAborted(this.connection);
-		}
-
-		@Override
-		public int getOrder() {
-			return Ordered.HIGHEST_PRECEDENCE;
-		}
-
-		@Override
-		public void afterCommit() {
-			afterCompletion(STATUS_COMMITTED);
-		}
-
-		@Override
-		public void afterCompletion(int status) {
-			this.run.endCommit(status == STATUS_COMMITTED && !this.aborted);
-		}
-
-	}
-
-	/**
-	 * Rolls back the writes of a run that may not complete its job.
-	 */
-	static final class JobTakenException extends RuntimeException {
-
-		private final boolean onlyLocked;
-
-		JobTakenException(Execution run, boolean onlyLocked) {
-			super("The writes of " + run + " roll back: it was cancelled, timed out, or has passed to another worker");
-			this.onlyLocked = onlyLocked;
-		}
-
-		/**
-		 * Whether the transaction that is taking the job may yet roll back.
-		 */
-		boolean isOnlyLocked() {
-			return this.onlyLocked;
-		}
 
 	}
 

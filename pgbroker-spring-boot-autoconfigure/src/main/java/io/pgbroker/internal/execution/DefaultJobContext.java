@@ -1,6 +1,8 @@
 package io.pgbroker.internal.execution;
 
+import java.time.Duration;
 import java.time.Instant;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -11,6 +13,8 @@ import java.util.function.Supplier;
 
 import io.pgbroker.JobContext;
 import io.pgbroker.JobDetails;
+import io.pgbroker.JobSignal;
+import org.springframework.core.ParameterizedTypeReference;
 import io.pgbroker.internal.enqueue.JobEncoder;
 import io.pgbroker.internal.handler.HandlerTransactions;
 import io.pgbroker.internal.jdbc.Sql;
@@ -25,8 +29,12 @@ import org.springframework.util.ReflectionUtils;
 /**
  * A handler's view of its {@link Execution}.
  */
-record DefaultJobContext(Execution run, HandlerTransactions transactions, CallerTransactions callers,
-		JobEncoder encoder, Steps steps) implements JobContext {
+record DefaultJobContext(Execution run, RunServices services, Steps steps, Waits waits) implements JobContext {
+
+	static DefaultJobContext of(Execution run, RunServices services) {
+		Steps steps = new Steps(run, new StepLog(run.job(), services.callers()), services);
+		return new DefaultJobContext(run, services, steps, new Waits(run, steps, services.callers()));
+	}
 
 	@Override
 	public long id() {
@@ -87,12 +95,42 @@ record DefaultJobContext(Execution run, HandlerTransactions transactions, Caller
 	@Override
 	public <T> Optional<T> resultOf(long parent, Class<T> type) {
 		return read((sql) -> new JobStore(sql).result(parent))
-			.map((bytes) -> this.encoder.payloads().decode(bytes, type));
+			.map((bytes) -> this.services.encoder().payloads().decode(bytes, type));
 	}
 
 	@Override
-	public <T, E extends Exception> @Nullable T step(String name, Class<T> type, Step<T, E> work) throws E {
-		return this.steps.run(name, type, work);
+	public <T, E extends Exception> @Nullable T step(String name, ParameterizedTypeReference<T> type, Step<T, E> work) throws E {
+		return this.steps.plain(name, type.getType(), work);
+	}
+
+	@Override
+	public <T, E extends Exception> @Nullable T transactionalStep(String name, ParameterizedTypeReference<T> type, Step<T, E> work) throws E {
+		return this.steps.transactional(name, type.getType(), work);
+	}
+
+	@Override
+	public void sleep(String name, Duration duration) {
+		this.waits.sleep(name, duration);
+	}
+
+	@Override
+	public void sleepUntil(String name, Instant instant) {
+		this.waits.sleepUntil(name, instant);
+	}
+
+	@Override
+	public Optional<JobSignal> awaitAnySignal(String name, Collection<String> signals, Duration timeout) {
+		return this.waits.awaitSignal(name, signals, timeout);
+	}
+
+	@Override
+	public long spawn(String name, Object job) {
+		return this.steps.spawn(name, job);
+	}
+
+	@Override
+	public <T> @Nullable T join(long child, ParameterizedTypeReference<T> type) {
+		return this.waits.join(child, type.getType());
 	}
 
 	@Override
@@ -103,8 +141,8 @@ record DefaultJobContext(Execution run, HandlerTransactions transactions, Caller
 		Assert.state(!TransactionSynchronizationManager.isActualTransactionActive(),
 				"completeInTransaction begins its own transaction; remove @Transactional from the handler");
 		try {
-			CompletingTransaction transaction = new CompletingTransaction(this.run, this.transactions.onRequest(),
-					this.encoder, this.callers);
+			CompletingTransaction transaction = new CompletingTransaction(this.run, this.services.transactions().onRequest(),
+					this.services.encoder(), this.services.callers());
 			transaction.around(work::get);
 			transaction.throwUnlessSettled();
 		}
@@ -117,7 +155,7 @@ record DefaultJobContext(Execution run, HandlerTransactions transactions, Caller
 	 * As the job's tenant, on whichever thread.
 	 */
 	private <T> T read(Function<Sql, T> work) {
-		return this.callers.readAs(this.run.job().lane().tenant(), work);
+		return this.services.callers().readAs(this.run.job().lane().tenant(), work);
 	}
 
 	@Override

@@ -8,6 +8,7 @@ import io.pgbroker.JobDetails.Progress;
 import io.pgbroker.internal.handler.JobEndpoint;
 import io.pgbroker.internal.job.Outcome;
 import io.pgbroker.internal.job.RunId;
+import io.pgbroker.internal.job.StepKey;
 import io.pgbroker.internal.transaction.CurrentJob;
 import org.jspecify.annotations.Nullable;
 
@@ -45,6 +46,11 @@ public final class Execution {
 	 * Set once the handler is told to stop. It stands, whatever the handler does next.
 	 */
 	private volatile @Nullable Outcome verdict;
+
+	/**
+	 * Set once the handler has come to a wait. It stands, whatever the handler catches.
+	 */
+	private volatile @Nullable Outcome suspension;
 
 	private volatile Commit commit = Commit.NONE;
 
@@ -196,6 +202,34 @@ public final class Execution {
 
 	@Nullable Outcome verdict() {
 		return this.verdict;
+	}
+
+	/**
+	 * End this run at a step that is not over, and return what unwinds its handler.
+	 */
+	Suspension suspendAt(StepKey step) {
+		this.suspension = Outcome.waiting(step);
+		return new Suspension();
+	}
+
+	@Nullable Outcome suspension() {
+		return this.suspension;
+	}
+
+	void throwIfSuspended() {
+		if (this.suspension != null) {
+			throw new Suspension();
+		}
+	}
+
+	/**
+	 * Keep a handler that has to wait, or has been told to stop, from beginning more work.
+	 */
+	void throwUnlessItMayGoOn() {
+		throwIfSuspended();
+		if (this.verdict != null) {
+			throw new JobTakenException(this, false);
+		}
 	}
 
 	/**

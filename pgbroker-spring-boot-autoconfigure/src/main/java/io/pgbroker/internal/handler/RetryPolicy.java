@@ -3,6 +3,7 @@ package io.pgbroker.internal.handler;
 import java.time.Duration;
 import java.util.List;
 
+import io.pgbroker.JobFailedException;
 import io.pgbroker.RetryAfterException;
 import io.pgbroker.SnoozeException;
 import io.pgbroker.internal.job.Outcome;
@@ -66,7 +67,7 @@ public record RetryPolicy(int maxAttempts, Duration backoff, Duration maxBackoff
 	}
 
 	private boolean isFinal(Throwable error) {
-		return error instanceof UnstorableResultException
+		return error instanceof UnstorableResultException || error instanceof MisuseException || (error instanceof JobFailedException failed && failed.isChild())
 				|| this.noRetryFor.stream().anyMatch((type) -> type.isInstance(error));
 	}
 

@@ -3,8 +3,10 @@ package io.pgbroker.internal.job;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 
+import io.pgbroker.InvalidJobException;
 import io.pgbroker.Job;
 import io.pgbroker.JobPayload;
 import io.pgbroker.JobState;
@@ -17,6 +19,8 @@ import io.pgbroker.internal.jdbc.Sql;
  */
 public final class JobStore {
 
+	private static final String JOB_COLUMNS = "id, type, state, attempt, priority, key, headers, payload, enqueued_at, run_at, finished_at, errors, tenant";
+
 	private final Sql sql;
 
 	public JobStore(Sql sql) {
@@ -24,11 +28,22 @@ public final class JobStore {
 	}
 
 	public Optional<Job> find(long id) {
-		return this.sql.queryFirst(
-				"""
-						SELECT id, type, state, attempt, priority, key, headers, payload, enqueued_at, run_at, finished_at, errors, tenant
-						FROM pgbroker.find(?, ?)""",
-				(row, index) -> job(row), id, this.sql.scope());
+		return this.sql.queryFirst("SELECT " + JOB_COLUMNS + " FROM pgbroker.find(?, ?)", (row, index) -> job(row), id, this.sql.scope());
+	}
+
+	/**
+	 * Return a child that did not succeed, as it was when its parent heard of that.
+	 */
+	public Job failedChild(long id) {
+		return this.sql.queryOne("SELECT " + JOB_COLUMNS + " FROM pgbroker.failed_child(?)", (row, index) -> job(row), id);
+	}
+
+	/**
+	 * Return a job's steps, in their order.
+	 * @param maxBytes how much of their values to read
+	 */
+	public List<StepRecord> steps(long id, int maxBytes) {
+		return this.sql.query("SELECT " + StepRecord.COLUMNS + " FROM pgbroker.steps_of(?, ?)", (row, index) -> StepRecord.read(row), id, maxBytes);
 	}
 
 	private static Job job(ResultSet row) throws SQLException {
@@ -69,6 +84,27 @@ public final class JobStore {
 			hints.add(Hints.Event.RECHECK);
 		}
 		return due.isPresent();
+	}
+
+	public boolean retryFrom(long id, int step) {
+		return this.sql.queryOne("SELECT pgbroker.retry_from(?, ?, ?) IS NOT NULL", (row, index) -> row.getBoolean(1), id, step, this.sql.scope());
+	}
+
+	/**
+	 * Send a signal to those of these jobs that are live, and return how many they are.
+	 */
+	public int signal(long[] ids, NewSignal signal, Hints hints) {
+		hints.add(Hints.Event.RECHECK);
+		Sent sent = this.sql.queryOne("SELECT reached, full_job FROM pgbroker.send_signal(?, ?, ?, ?, ?)",
+				(row, index) -> new Sent(row.getInt(1), row.getLong(2)), ids, signal.name(), signal.value(), signal.idempotencyKey(), this.sql.scope());
+		if (sent.fullJob() != 0) {
+			throw new InvalidJobException("The signal '" + signal.name() + "' was not sent, since job " + sent.fullJob()
+					+ " has 1,000 that it has not read, which is the limit.");
+		}
+		return sent.reached();
+	}
+
+	private record Sent(int reached, long fullJob) {
 	}
 
 }

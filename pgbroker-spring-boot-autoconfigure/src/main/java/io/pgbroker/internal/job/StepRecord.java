@@ -37,7 +37,7 @@ public record StepRecord(int number, Kind kind, String name, int occurrence, Sta
 	}
 
 	@Override
-	public @Nullable JobPayload value() {
+	public @Nullable JobPayload result() {
 		return (this.stored != null && this.stored.bytes().length > 0) ? this.stored : null;
 	}
 

@@ -18,6 +18,10 @@ public final class Names {
 		return check("A job's type name", text);
 	}
 
+	public static String signal(String text) {
+		return check("A signal's name", text);
+	}
+
 	public static String queue(String text) {
 		return check("A queue's name", text).toLowerCase(Locale.ROOT);
 	}
