@@ -128,7 +128,7 @@ BEGIN
                            AND (turn, rank, run_at, id) >= (head.turn, head.rank, head.run_at, head.id)
                          ORDER BY turn, rank, run_at, id LIMIT least(head.room, max_jobs / head.ordinality + 1)
                          FOR UPDATE SKIP LOCKED) next
-            WHERE (NOT ordered OR next.id = head.id) AND ((unqueued ->> head.key)::bigint < head.id) IS NOT TRUE
+            WHERE (NOT ordered OR next.id = head.id) AND ((unqueued ->> head.key)::bigint < head.turn) IS NOT TRUE
               AND (NOT a.has_holds OR pgbroker.held_until(head.type, head.tenant, head.key, a.clock) IS NULL)
             ORDER BY next.rank, next.run_at, next.id LIMIT max_jobs))
         RETURNING q
