@@ -9,11 +9,12 @@ import java.util.Map;
 import java.util.function.BiConsumer;
 
 import io.pgbroker.internal.execution.ClaimedJob;
+import io.pgbroker.internal.execution.PayloadBudget;
 import io.pgbroker.internal.handler.JobEndpoint;
 
 /**
- * Gathers one queue's claimed jobs into what one call of a handler takes. Only the
- * claimer's thread uses it.
+ * Gathers one queue's claimed jobs into what one call of a handler takes, by their number
+ * and their bytes. Only the claimer's thread uses it.
  */
 final class Batcher {
 
@@ -26,24 +27,39 @@ final class Batcher {
 
 	private final BiConsumer<JobEndpoint, List<ClaimedJob>> ready;
 
-	Batcher(BiConsumer<JobEndpoint, List<ClaimedJob>> ready) {
+	private final PayloadBudget budget;
+
+	Batcher(QueueContainer queue, PayloadBudget budget, BiConsumer<JobEndpoint, List<ClaimedJob>> ready) {
+		this.budget = budget;
 		this.ready = ready;
+		if (queue.getTypes().stream().anyMatch((type) -> queue.jobsPerCall(type) > 1)) {
+			budget.shareWith(queue.getQueue(), queue.getConcurrency());
+		}
 	}
 
 	void add(JobEndpoint endpoint, ClaimedJob job) {
+		job.payload().countAgainst(this.budget);
 		// A job that has failed before would only break another batch.
 		if (endpoint.batching().size() <= 1 || job.attempt() > 1 || job.isSuspect()) {
 			this.ready.accept(endpoint, List.of(job));
 			return;
 		}
 		Kind kind = new Kind(endpoint.type(), job.lane().tenant(), job.settings());
-		Filling batch = this.filling.computeIfAbsent(kind, (key) -> new Filling(endpoint, new ArrayList<>(),
-				System.nanoTime() + endpoint.batching().maxWait().toNanos()));
-		batch.jobs().add(job);
-		if (batch.jobs().size() == endpoint.batching().size()) {
-			this.filling.remove(kind);
-			this.ready.accept(endpoint, batch.jobs());
+		Filling batch = this.filling.get(kind);
+		if (batch != null && batch.bytes + job.payload().size() > this.budget.perBatch()) {
+			letGo(kind, batch);
 		}
+		batch = this.filling.computeIfAbsent(kind, (key) -> new Filling(endpoint));
+		batch.jobs.add(job);
+		batch.bytes += job.payload().size();
+		if (batch.jobs.size() == endpoint.batching().size() || batch.bytes >= this.budget.perBatch()) {
+			letGo(kind, batch);
+		}
+	}
+
+	private void letGo(Kind kind, Filling batch) {
+		this.filling.remove(kind);
+		this.ready.accept(batch.endpoint, batch.jobs);
 	}
 
 	/**
@@ -54,10 +70,10 @@ final class Batcher {
 		long soonest = limit.toNanos();
 		for (Iterator<Filling> batches = this.filling.values().iterator(); batches.hasNext();) {
 			Filling batch = batches.next();
-			long left = batch.dueAt() - System.nanoTime();
+			long left = batch.dueAt - System.nanoTime();
 			if (all || left <= 0 || this.filling.size() > MAX_FILLING) {
 				batches.remove();
-				this.ready.accept(batch.endpoint(), batch.jobs());
+				this.ready.accept(batch.endpoint, batch.jobs);
 			}
 			else {
 				soonest = Math.min(soonest, left);
@@ -72,7 +88,21 @@ final class Batcher {
 	private record Kind(String type, String tenant, Map<String, String> settings) {
 	}
 
-	private record Filling(JobEndpoint endpoint, List<ClaimedJob> jobs, long dueAt) {
+	private static final class Filling {
+
+		private final JobEndpoint endpoint;
+
+		private final long dueAt;
+
+		private final List<ClaimedJob> jobs = new ArrayList<>();
+
+		private long bytes;
+
+		Filling(JobEndpoint endpoint) {
+			this.endpoint = endpoint;
+			this.dueAt = System.nanoTime() + endpoint.batching().maxWait().toNanos();
+		}
+
 	}
 
 }

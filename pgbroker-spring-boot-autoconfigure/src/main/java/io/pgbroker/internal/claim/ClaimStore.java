@@ -13,6 +13,7 @@ import java.util.stream.Collectors;
 
 import io.pgbroker.internal.cluster.Leases.Lease;
 import io.pgbroker.internal.execution.ClaimedJob;
+import io.pgbroker.internal.execution.ClaimedPayload;
 import io.pgbroker.internal.jdbc.Columns;
 import io.pgbroker.internal.jdbc.Results;
 import io.pgbroker.internal.jdbc.Sql;
@@ -27,12 +28,6 @@ import org.jspecify.annotations.Nullable;
  * Finds and claims ready jobs.
  */
 public final class ClaimStore {
-
-	/**
-	 * Larger payloads are read one at a time, as their jobs start. The heap then holds no
-	 * more of them than there are workers.
-	 */
-	private static final int MAX_PREFETCHED_PAYLOAD_BYTES = 16 << 10;
 
 	/**
 	 * A limit is asked again after this long, in case the database's clock has jumped.
@@ -70,19 +65,19 @@ SELECT type, tenant, rank, run_at, id FROM pgbroker.peek(?::text[], ?, ?::timest
 	 * The claim commits before the jobs are read. A large reply can stall on a node that
 	 * has frozen, and must not keep its rows locked meanwhile.
 	 */
-	Claim claim(UUID node, Lease lease, List<Range> ranges) {
+	Claim claim(UUID node, Lease lease, List<Range> ranges, long maxPayloadBytes) {
 		@Nullable String[] types = Columns.texts(ranges, Range::type);
 		return this.sql.read(
 				"""
 						SELECT pgbroker.claim(?, ?, ?::text[], ?, ?::timestamptz[], ?, ?, ?::text[], ?::text[]), pgbroker.now() AS claimed_at;
 						COMMIT AND CHAIN;
 						SELECT type, limited_as, opens_in, has_refunds FROM pgbroker.limits_of(?::text[]);
-						SELECT type, tenant, rank, run_at, id, token, attempt, rescues, scheduled_for, key, headers, payload
+						SELECT type, tenant, rank, run_at, id, token, attempt, rescues, scheduled_for, key, headers, payload_size, payload
 						FROM pgbroker.leased_jobs(?, ?, ?)""",
 				(results) -> claim(results, lease), node, lease.number(), types, ranks(ranges),
 				Columns.texts(ranges, (range) -> range.from().runAt()), ids(ranges), counts(ranges),
 				Columns.texts(ranges, Range::queue), tenants(ranges), types, node, lease.number(),
-				MAX_PREFETCHED_PAYLOAD_BYTES);
+				maxPayloadBytes);
 	}
 
 	private static Claim claim(Results results, Lease lease) throws SQLException {
@@ -108,7 +103,8 @@ SELECT type, tenant, rank, run_at, id FROM pgbroker.peek(?::text[], ?, ?::timest
 		Position position = Position.read(row);
 		return new ClaimedJob(lane, position, new RunId(position.id(), row.getInt("token")), row.getInt("attempt") + 1,
 				row.getInt("rescues"), Columns.instant(row, "scheduled_for"), row.getString("key"),
-				row.getString("headers"), row.getBytes("payload"), lease, (limit != null) ? limit.limitedAs() : null, limit != null && limit.hasRefunds());
+				row.getString("headers"), new ClaimedPayload(row.getInt("payload_size"), row.getBytes("payload")),
+				lease, (limit != null) ? limit.limitedAs() : null, limit != null && limit.hasRefunds());
 	}
 
 	private static @Nullable String[] tenants(List<Range> ranges) {

@@ -24,6 +24,7 @@ import io.pgbroker.internal.cluster.WakeUps;
 import io.pgbroker.internal.execution.ClaimedJob;
 import io.pgbroker.internal.execution.Completer;
 import io.pgbroker.internal.execution.Execution;
+import io.pgbroker.internal.execution.PayloadBudget;
 import io.pgbroker.internal.execution.SharedLimits;
 import io.pgbroker.internal.handler.JobEndpoint;
 import io.pgbroker.internal.jdbc.Database;
@@ -49,6 +50,8 @@ public final class Claimer extends Loop implements Node.Listener {
 
 	private final SharedLimits limits;
 
+	private final PayloadBudget payloads = new PayloadBudget();
+
 	private final List<Queue> queues = new ArrayList<>();
 
 	private final Map<String, Queue> queueOfType = new ConcurrentHashMap<>();
@@ -72,9 +75,13 @@ public final class Claimer extends Loop implements Node.Listener {
 	 */
 	void serve(QueueContainer container) {
 		Queue queue = new Queue(container, new ClaimPlanner(this.store::peek, container),
-				new Batcher((endpoint, jobs) -> submit(container, endpoint, jobs)));
+				new Batcher(container, this.payloads, (endpoint, jobs) -> submit(container, endpoint, jobs)));
 		this.queues.add(queue);
 		container.getTypes().forEach((type) -> this.queueOfType.put(type, queue));
+	}
+
+	PayloadBudget payloads() {
+		return this.payloads;
 	}
 
 	@Override
@@ -151,7 +158,7 @@ public final class Claimer extends Loop implements Node.Listener {
 		Lease lease = this.node.leases().open();
 		Claim claim;
 		try {
-			claim = this.store.claim(this.node.id(), lease, ranges);
+			claim = this.store.claim(this.node.id(), lease, ranges, this.payloads.prefetchRoom());
 		}
 		catch (Throwable ex) {
 			lease.granted(0);

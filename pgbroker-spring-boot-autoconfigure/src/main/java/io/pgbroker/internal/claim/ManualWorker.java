@@ -61,7 +61,7 @@ public final class ManualWorker {
 			.filter((queue) -> queue.handles(jobs.type()))
 			.findFirst()
 			.orElseThrow();
-		Batcher batcher = new Batcher(container.workers()::runHere);
+		Batcher batcher = new Batcher(container, this.claimer.payloads(), container.workers()::runHere);
 		Range range = new Range(jobs, container.getQueue(), Position.HEAD, container.jobsPerCall(jobs.type()));
 		int claimed = this.claimer.claim(List.of(range), (job) -> batcher.add(container.endpoint(job.type()), job))
 			.jobs()

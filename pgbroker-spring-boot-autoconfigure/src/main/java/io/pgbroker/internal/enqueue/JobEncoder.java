@@ -17,6 +17,7 @@ import io.pgbroker.Uniqueness;
 import io.pgbroker.internal.enqueue.NewJob.Links;
 import io.pgbroker.internal.job.Outcome;
 import io.pgbroker.internal.payload.Payloads;
+import io.pgbroker.internal.payload.TooLargeException;
 import io.pgbroker.internal.support.Names;
 import io.pgbroker.internal.tenancy.TenancySettings;
 import io.pgbroker.internal.tenancy.Tenants;
@@ -168,9 +169,8 @@ public final class JobEncoder {
 	}
 
 	private byte[] bytes(String type, String part, Object payload, @Nullable Type readAs) {
-		byte[] bytes;
 		try {
-			bytes = this.payloads.encode(payload, readAs);
+			return this.payloads.encode(payload, readAs, this.maxPayloadBytes);
 		}
 		catch (IllegalArgumentException ex) {
 			throw new InvalidJobException(
@@ -178,11 +178,10 @@ public final class JobEncoder {
 							+ ", cannot be serialised: " + ex.getMessage(),
 					Objects.requireNonNullElse(ex.getCause(), ex));
 		}
-		if (bytes.length > this.maxPayloadBytes) {
-			throw refusal(type, part, "has " + bytes.length + " bytes; the limit is " + this.maxPayloadBytes
-					+ ". Send a reference to the data, or raise pgbroker.max-payload-size");
+		catch (TooLargeException ex) {
+			throw refusal(type, part,
+					ex.getMessage() + ". Send a reference to the data, or raise pgbroker.max-payload-size");
 		}
-		return bytes;
 	}
 
 	private void checkHeaders(String type, Map<String, String> headers) {

@@ -20,11 +20,9 @@ import org.jspecify.annotations.Nullable;
  * @param rescues how many nodes have died holding it since a handler last reported on it
  * @param limitedAs the type whose limits it has a permit of, if any
  * @param refundable whether its permit has to be spent before it starts
- * @param payload {@code null} if it was too large to come with the claim
  */
-@SuppressWarnings("ArrayRecordComponent")
 public record ClaimedJob(Lane lane, Position position, RunId run, int attempt, int rescues, Instant scheduledFor,
-		@Nullable String key, @Nullable String headersJson, byte @Nullable [] payload, Lease lease,
+		@Nullable String key, @Nullable String headersJson, ClaimedPayload payload, Lease lease,
 		@Nullable String limitedAs, boolean refundable) {
 
 	/**
@@ -38,9 +36,11 @@ public record ClaimedJob(Lane lane, Position position, RunId run, int attempt, i
 	}
 
 	/**
-	 * Add what the end of its run means for other jobs.
+	 * Let go of a payload that was never used, and add what the end of its run means for
+	 * other jobs.
 	 */
 	public void ended(Hints hints) {
+		this.payload.take();
 		if (this.limitedAs != null) {
 			hints.addReady(this.lane.limitedAs(this.limitedAs), Position.HEAD);
 		}

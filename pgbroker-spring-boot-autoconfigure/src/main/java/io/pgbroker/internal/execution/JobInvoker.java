@@ -2,7 +2,6 @@ package io.pgbroker.internal.execution;
 
 import java.lang.reflect.Type;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
@@ -12,6 +11,7 @@ import io.pgbroker.JobInterceptor;
 import io.pgbroker.internal.cluster.Node;
 import io.pgbroker.internal.enqueue.JobEncoder;
 import io.pgbroker.internal.execution.CompletingTransaction.JobTakenException;
+import io.pgbroker.internal.execution.PayloadReader.UndecodableException;
 import io.pgbroker.internal.handler.HandlerTransaction;
 import io.pgbroker.internal.handler.HandlerTransactions;
 import io.pgbroker.internal.handler.JobEndpoint;
@@ -60,6 +60,8 @@ public final class JobInvoker {
 
 	private final Node node;
 
+	private final PayloadReader reader;
+
 	public JobInvoker(JobEncoder encoder, Database database, CallerTransactions callers,
 			HandlerTransactions transactions, Interceptors interceptors, Node node) {
 		this.node = node;
@@ -68,6 +70,7 @@ public final class JobInvoker {
 		this.callers = callers;
 		this.transactions = transactions;
 		this.interceptors = interceptors;
+		this.reader = new PayloadReader(new RunStore(database), encoder.payloads());
 	}
 
 	Execution prepare(JobEndpoint endpoint, List<ClaimedJob> jobs, Duration maxWait, boolean likelyShort,
@@ -84,7 +87,7 @@ public final class JobInvoker {
 			return loadAndCall(run);
 		}
 		catch (Throwable ex) {
-			// Out of memory while decoding, say, or an exception whose own methods throw.
+			// An exception whose own methods throw, say.
 			return failed(run, new IllegalStateException("Unexpected " + ex.getClass().getName()));
 		}
 		finally {
@@ -95,26 +98,28 @@ public final class JobInvoker {
 	}
 
 	private Outcome loadAndCall(Execution run) {
-		List<byte[]> stored = new ArrayList<>(run.members().size());
+		Type type = run.endpoint().payloadType();
+		List<Object> payloads;
 		try {
-			if (mayStart(run)) {
-				RunStore store = new RunStore(this.database);
-				run.members().forEach((member) -> store.payload(member).ifPresent(stored::add));
+			if (!mayStart(run)) {
+				return TRY_LATER;
 			}
+			payloads = (type != null) ? this.reader.read(run.members(), type) : List.of();
 		}
-		catch (DataAccessException ex) {
+		catch (UndecodableException ex) {
+			return undecodable(run, Objects.requireNonNull(ex.getCause()));
+		}
+		catch (DataAccessException | OutOfMemoryError ex) {
 			return notStarted(run, ex);
 		}
-		if (stored.size() < run.members().size()) {
+		catch (InterruptedException ex) {
+			// Whoever interrupts a run has given its verdict.
 			return TRY_LATER;
 		}
-		Object payload;
-		try {
-			payload = decode(run.endpoint(), stored);
+		if (payloads == null) {
+			return TRY_LATER;
 		}
-		catch (RuntimeException | StackOverflowError ex) {
-			return undecodable(run, ex);
-		}
+		Object payload = (type == null) ? null : (run.endpoint().batching().size() == 0) ? payloads.get(0) : payloads;
 		try {
 			run.transactions().settings();
 			return this.callers.tenants().runJob(run.job().lane().tenant(), () -> call(run, payload));
@@ -162,15 +167,6 @@ public final class JobInvoker {
 				|| new RunStore(this.database).stillOpen(run.runs()).size() == run.members().size();
 	}
 
-	private @Nullable Object decode(JobEndpoint endpoint, List<byte[]> stored) {
-		Type type = endpoint.payloadType();
-		if (type == null) {
-			return null;
-		}
-		return (endpoint.batching().size() == 0) ? this.encoder.payloads().decode(stored.get(0), type)
-				: stored.stream().map((bytes) -> this.encoder.payloads().decode(bytes, type)).toList();
-	}
-
 	private Outcome call(Execution run, @Nullable Object payload) {
 		Call call = new Call(run, payload);
 		try {
@@ -182,9 +178,19 @@ public final class JobInvoker {
 		}
 	}
 
+	/**
+	 * Only an outage is free. Any other fault may come back each time, and the job would
+	 * be claimed for ever with nothing to show for it.
+	 */
 	private static Outcome notStarted(Execution run, Throwable error) {
-		logger.warn("Could not start " + run + ", so it goes back to wait: " + error);
-		return TRY_LATER;
+		if (Outages.explain(error)) {
+			logger.warn("Could not start " + run + ", so it goes back to wait: " + error);
+			return TRY_LATER;
+		}
+		if (run.members().size() == 1 && run.verdict() == null) {
+			logger.warn("Could not start " + run + ", which uses an attempt: " + error);
+		}
+		return run.endpoint().retries().undecodable(run.job().attempt(), error);
 	}
 
 	/**

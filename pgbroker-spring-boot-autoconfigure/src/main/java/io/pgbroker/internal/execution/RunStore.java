@@ -5,9 +5,9 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.stream.Collectors;
 
 import io.pgbroker.JobDetails.Progress;
 import io.pgbroker.internal.jdbc.Columns;
@@ -33,11 +33,14 @@ final class RunStore {
 	}
 
 	/**
-	 * Return a claimed job's payload, unless the job has been cancelled since.
+	 * Return the payloads of those of these jobs that are still live, by id.
 	 */
-	Optional<byte[]> payload(ClaimedJob job) {
-		return (job.payload() != null) ? Optional.of(job.payload()) : this.sql.queryOne("SELECT pgbroker.payload(?)",
-				(row, index) -> Optional.ofNullable(row.getBytes(1)), job.run().id());
+	Map<Long, byte[]> payloads(List<RunId> runs) {
+		return this.sql
+			.query("SELECT id, payload FROM unnest(?) AS id, pgbroker.payload(id) WHERE payload IS NOT NULL",
+					(row, index) -> Map.entry(row.getLong(1), row.getBytes(2)), (Object) ids(runs))
+			.stream()
+			.collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
 	}
 
 	/**

@@ -10,6 +10,7 @@ import io.pgbroker.InvalidJobException;
 import io.pgbroker.OutboxTemplate;
 import io.pgbroker.internal.enqueue.Traces;
 import io.pgbroker.internal.payload.Payloads;
+import io.pgbroker.internal.payload.TooLargeException;
 import io.pgbroker.internal.tenancy.Tenants;
 import io.pgbroker.internal.transaction.CallerTransactions;
 import org.jspecify.annotations.Nullable;
@@ -87,7 +88,7 @@ public final class DefaultOutboxTemplate implements OutboxTemplate {
 			return null;
 		}
 		byte[] bytes = (value instanceof byte[] given) ? given
-				: (value instanceof String text) ? text(topic, part, text) : encode(topic, value);
+				: (value instanceof String text) ? text(topic, part, text) : encode(topic, value, limit);
 		if (bytes.length > limit) {
 			throw refusal(topic, part, "has " + bytes.length + " bytes; the limit is " + limit
 					+ (part.equals("value") ? ", from pgbroker.max-payload-size" : ""));
@@ -102,9 +103,12 @@ public final class DefaultOutboxTemplate implements OutboxTemplate {
 		return text.getBytes(StandardCharsets.UTF_8);
 	}
 
-	private byte[] encode(String topic, Object value) {
+	private byte[] encode(String topic, Object value, long limit) {
 		try {
-			return this.payloads.encodeMessage(value);
+			return this.payloads.encodeMessage(value, limit);
+		}
+		catch (TooLargeException ex) {
+			throw refusal(topic, "value", ex.getMessage() + ", from pgbroker.max-payload-size");
 		}
 		catch (IllegalArgumentException ex) {
 			throw new InvalidJobException("The value for topic '" + topic + "', a " + value.getClass().getName()

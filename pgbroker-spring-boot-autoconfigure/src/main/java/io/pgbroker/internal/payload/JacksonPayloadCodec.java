@@ -58,12 +58,17 @@ public final class JacksonPayloadCodec implements PayloadCodec {
 		return this.jobs.writeValueAsBytes(ErasedValueSerializer.root(payload));
 	}
 
-	byte[] encode(Object payload, Type readAs) {
+	byte[] encodeUnchecked(Object payload, long maxBytes) {
+		return BoundedBuffer.write(this.jobs.writer(), ErasedValueSerializer.root(payload), maxBytes);
+	}
+
+	byte[] encode(Object payload, Type readAs, long maxBytes) {
 		JavaType type = checkReadable(readAs);
 		this.declaredTypes.checkRoot(type, payload);
 		// A member that is no JSON object, such as an enum, is named only for its family.
 		byte[] bytes = (this.families.isFamily(type.getRawClass()) && !type.hasGenericTypes())
-				? this.jobs.writerFor(type).writeValueAsBytes(payload) : encode(payload);
+				? BoundedBuffer.write(this.jobs.writerFor(type), payload, maxBytes)
+				: encodeUnchecked(payload, maxBytes);
 		if (!this.tried.contains(payload.getClass())) {
 			tryReading(bytes, readAs);
 			this.tried.add(payload.getClass());
@@ -84,8 +89,8 @@ public final class JacksonPayloadCodec implements PayloadCodec {
 		}
 	}
 
-	byte[] encodeMessage(Object value) {
-		return this.messages.get().writeValueAsBytes(ErasedValueSerializer.root(value));
+	byte[] encodeMessage(Object value, long maxBytes) {
+		return BoundedBuffer.write(this.messages.get().writer(), ErasedValueSerializer.root(value), maxBytes);
 	}
 
 	JavaType checkReadable(Type type) {

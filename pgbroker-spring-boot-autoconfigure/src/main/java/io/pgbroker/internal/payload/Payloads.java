@@ -29,31 +29,40 @@ public final class Payloads {
 	 * Encode a value that pgbroker will decode again.
 	 * @param readAs the type that it will be decoded as, if that is known
 	 * @throws IllegalArgumentException if it would not arrive as it is
+	 * @throws TooLargeException if it has more than {@code maxBytes}
 	 */
-	public byte[] encode(Object value, @Nullable Type readAs) {
-		return refusing(
-				() -> (this.json != null && readAs != null) ? this.json.encode(value, readAs) : encodeUnchecked(value));
+	public byte[] encode(Object value, @Nullable Type readAs, long maxBytes) {
+		return refusing(() -> {
+			if (this.json == null) {
+				return encodeWithOwnCodec(value, maxBytes);
+			}
+			return (readAs != null) ? this.json.encode(value, readAs, maxBytes)
+					: this.json.encodeUnchecked(value, maxBytes);
+		});
 	}
 
 	/**
 	 * A mock gives {@code null} until its test stubs it, and schedules without a payload
 	 * are declared before that. An empty map has nothing to lose.
 	 */
-	private byte[] encodeUnchecked(Object value) {
+	private byte[] encodeWithOwnCodec(Object value, long maxBytes) {
 		byte[] bytes = this.codec.encode(value);
 		if (bytes == null) {
 			Assert.state(value instanceof Map<?, ?> map && map.isEmpty(), "The PayloadCodec returned null.");
 			return new byte[0];
 		}
+		TooLargeException.check(bytes.length, maxBytes);
 		return bytes;
 	}
 
 	/**
 	 * Encode a value for other programs to read.
 	 * @throws IllegalArgumentException if a part of it would be left out
+	 * @throws TooLargeException if it has more than {@code maxBytes}
 	 */
-	public byte[] encodeMessage(Object value) {
-		return refusing(() -> (this.json != null) ? this.json.encodeMessage(value) : this.codec.encode(value));
+	public byte[] encodeMessage(Object value, long maxBytes) {
+		return refusing(() -> (this.json != null) ? this.json.encodeMessage(value, maxBytes)
+				: encodeWithOwnCodec(value, maxBytes));
 	}
 
 	/**
@@ -79,6 +88,9 @@ public final class Payloads {
 	private static byte[] refusing(Supplier<byte[]> encoding) {
 		try {
 			return encoding.get();
+		}
+		catch (TooLargeException ex) {
+			throw ex;
 		}
 		catch (RuntimeException | StackOverflowError ex) {
 			throw new IllegalArgumentException(ex.getMessage(), ex);

@@ -55,21 +55,3 @@ BEGIN
         INSERT INTO pgbroker.lease VALUES (claimer, lease_number, job_ids, tokens);
     END IF;
 END $$;
-
--- The jobs of a lease. Payloads over max_bytes are left out, so that a claim's size is bounded.
-CREATE OR REPLACE FUNCTION pgbroker.leased_jobs(claimer uuid, lease_number bigint, max_bytes integer)
-RETURNS TABLE (
-    type text, tenant text, rank integer, run_at timestamptz, id bigint, token integer, attempt integer, rescues integer,
-    scheduled_for timestamptz, key text, headers json, payload bytea)
-LANGUAGE plpgsql STABLE SET enable_seqscan = off AS $$
-#variable_conflict use_column
-DECLARE
-    l pgbroker.lease;
-BEGIN
-    SELECT * INTO l FROM pgbroker.lease WHERE (node_id, number) = (claimer, lease_number);
-    RETURN QUERY
-    SELECT type, tenant, ~priority, run_at, id, token, attempt, rescues, scheduled_for, key, headers,
-           coalesce(payload, (SELECT value FROM pgbroker.large_payload WHERE job_id = id AND octet_length(value) <= max_bytes))
-    FROM pgbroker.job
-    WHERE id = ANY (l.job_ids) AND ((id, token) IN (SELECT unnest(l.job_ids), unnest(l.tokens))) IS TRUE;
-END $$;

@@ -95,7 +95,7 @@ class RefusedJobTests {
 		strict.enqueue(JobRequest.of("mail", "éééé"));
 		assertThatExceptionOfType(InvalidJobException.class)
 			.isThrownBy(() -> strict.enqueue(JobRequest.of("mail", "ééééé")))
-			.withMessageContaining("has 12 bytes; the limit is 10");
+			.withMessageContaining("has at least 12 bytes; the limit is 10");
 	}
 
 	record Untyped() {

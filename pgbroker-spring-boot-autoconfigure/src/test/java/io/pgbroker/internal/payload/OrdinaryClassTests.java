@@ -69,7 +69,8 @@ class OrdinaryClassTests {
 
 	@SuppressWarnings("unchecked")
 	private <T> T deliver(T value) {
-		return (T) this.payloads.decode(this.payloads.encode(value, value.getClass()), value.getClass());
+		return (T) this.payloads.decode(this.payloads.encode(value, value.getClass(), Long.MAX_VALUE),
+				value.getClass());
 	}
 
 	private <T> T read(String json, Class<T> type) {
@@ -77,7 +78,7 @@ class OrdinaryClassTests {
 	}
 
 	private String message(Object value) {
-		return new String(this.payloads.encodeMessage(value), StandardCharsets.UTF_8);
+		return new String(this.payloads.encodeMessage(value, Long.MAX_VALUE), StandardCharsets.UTF_8);
 	}
 
 	record Ranked(Map.Entry<String, Integer> top) {
