@@ -142,7 +142,8 @@ public final class JobRequest {
 	/**
 	 * Merge with a job of this type and key that is still waiting. That job keeps its
 	 * payload, takes the earlier start, and does not start before the caller's
-	 * transaction has ended. If the job is already running, a new one is made.
+	 * transaction has ended. If the job is already running, or is due and one transaction
+	 * after another keeps it from starting, a new one is made.
 	 * @param key the key
 	 * @return a new request
 	 */

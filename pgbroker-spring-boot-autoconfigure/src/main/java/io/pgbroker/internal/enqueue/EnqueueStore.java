@@ -148,7 +148,7 @@ final class EnqueueStore {
 	private List<EnqueuedJob> insert(Sql sql, List<NewJob> jobs) {
 		if (jobs.stream().anyMatch((job) -> job.uniqueness() != null)) {
 			return sql.query("""
-					SELECT id, run_at, is_ready, effect, priority
+					SELECT id, run_at, is_ready, effect, priority, recheck
 					FROM pgbroker.enqueue_keyed(?::text[], ?, ?, ?::interval[], ?::timestamptz[], ?::text[], ?::json[],
 					                            ?::text[], ?::text[], ?::text[], ?::interval[])""",
 					(row, index) -> keyedJob(row, jobs.get(index)), arguments(jobs, keyColumn(jobs, Uniqueness::kind),
@@ -190,6 +190,9 @@ final class EnqueueStore {
 	}
 
 	private EnqueuedJob keyedJob(ResultSet row, NewJob job) throws SQLException {
+		if (row.getBoolean("recheck")) {
+			this.hints.add(Hints.Event.RECHECK);
+		}
 		String effect = row.getString("effect");
 		return effect.equals("UNCHANGED") ? new EnqueuedJob(row.getLong("id"), false)
 				: job(row, job.lane(), row.getInt("priority"), effect.equals("CREATED"));

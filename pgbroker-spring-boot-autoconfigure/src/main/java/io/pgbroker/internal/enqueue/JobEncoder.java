@@ -2,7 +2,6 @@ package io.pgbroker.internal.enqueue;
 
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.Type;
-import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
@@ -30,12 +29,6 @@ import org.jspecify.annotations.Nullable;
 public final class JobEncoder {
 
 	private static final int MAX_KEY_LENGTH = 512;
-
-	/**
-	 * An index entry holds about 2,700 bytes, of which a type's and a tenant's name can
-	 * take 1,024.
-	 */
-	private static final int MAX_KEY_BYTES = 1_536;
 
 	private static final int MAX_PARENTS = 10_000;
 
@@ -83,7 +76,7 @@ public final class JobEncoder {
 		String type = type((request.getType() != null) ? request.getType() : payloadClass.type(), payload);
 		String key = (request.getKey() != null) ? request.getKey() : payloadClass.keyOf(payload);
 		if (key != null) {
-			checkKey(type, "key", key);
+			checkText(type, "key", key, MAX_KEY_LENGTH);
 		}
 		checkHeaders(type, request.getHeaders());
 		return new NewJob(type, bytes(type, "payload", payload, readAs(type, payload, payloadClass)),
@@ -130,7 +123,7 @@ public final class JobEncoder {
 		if (uniqueness == null) {
 			return null;
 		}
-		checkKey(type, "unique or idempotency key", uniqueness.key());
+		checkText(type, "unique or idempotency key", uniqueness.key(), MAX_KEY_LENGTH);
 		if (links(type, request) != null) {
 			throw refusal(type, "request",
 					"has a unique or idempotency key as well as parents or a group, which a merge would drop");
@@ -197,14 +190,6 @@ public final class JobEncoder {
 		}
 		if (length > MAX_HEADERS_LENGTH) {
 			throw refusal(type, "headers", "have " + length + " characters in all; the limit is " + MAX_HEADERS_LENGTH);
-		}
-	}
-
-	private static void checkKey(String type, String part, String key) {
-		checkText(type, part, key, MAX_KEY_LENGTH);
-		int bytes = key.getBytes(StandardCharsets.UTF_8).length;
-		if (bytes > MAX_KEY_BYTES) {
-			throw refusal(type, part, "has " + bytes + " bytes in UTF-8; the limit is " + MAX_KEY_BYTES);
 		}
 	}
 

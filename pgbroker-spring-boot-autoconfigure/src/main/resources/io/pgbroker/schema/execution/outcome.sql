@@ -112,15 +112,9 @@ BEGIN
     FROM pgbroker.redeem_receipts(ARRAY(SELECT id FROM pgbroker.job WHERE ctid = ANY (places)));
     FOR sent IN
         WITH run AS MATERIALIZED (
-            SELECT given.*,
-                   CASE WHEN (locked.whole).unique_key IS NULL OR fails THEN given.id
-                        ELSE pgbroker.retake_key(locked.whole, '{RUNNING,SUCCEEDED}') END AS winner
-            -- Newest first, so that of two twins in one call the newer keeps the key.
-            FROM (SELECT *, outcome = 'FAILED' AS fails, outcome IN ('RETRIED', 'FAILED') AS uses_attempt
-                  FROM unnest(ids, places, outcomes, delays, run_errors, on_failures, key_holds)
-                      AS zipped (id, tid, outcome, delay, error, follow_up, holds_key)
-                  ORDER BY id DESC) given,
-                LATERAL (SELECT job AS whole FROM pgbroker.job WHERE ctid = given.tid LIMIT 1) locked
+            SELECT *, outcome = 'FAILED' AS fails, outcome IN ('RETRIED', 'FAILED') AS uses_attempt
+            FROM unnest(places, outcomes, delays, run_errors, on_failures, key_holds)
+                AS zipped (tid, outcome, delay, error, follow_up, holds_key)
         ), moved AS (
             UPDATE pgbroker.job
             SET token = job.token + 1,
@@ -131,19 +125,21 @@ BEGIN
                     || (error || jsonb_build_object('attempt', attempt + 1, 'at', (SELECT to_jsonb(clock)))) END,
                 rescues = CASE WHEN node_died THEN rescues + 1 WHEN NOT uses_attempt AND started_at IS NULL THEN rescues ELSE 0 END,
                 (started_at, crash_delay, on_failure) = (NULL, NULL, NULL)
-            FROM run WHERE job.ctid = run.tid AND winner IS NOT NULL
-            RETURNING job.id, job.token, run_at, priority, type, tenant, fails, follow_up, holds_key, delay, winner,
+            FROM run WHERE job.ctid = run.tid
+            RETURNING job.id, job.token, run_at, priority, type, tenant, fails, follow_up, holds_key, delay,
+                      unique_key IS NOT NULL AND NOT fails AS may_have_twin,
                       CASE WHEN fails THEN error ->> 'type' END AS cause
         ), given_up AS (
             INSERT INTO pgbroker.failed SELECT id, clock, tenant, type, cause FROM moved WHERE fails
         ), waiting AS (
             INSERT INTO pgbroker.scheduled SELECT run_at, id, ~priority, token, type, tenant FROM moved WHERE NOT fails
         )
-        SELECT id, run_at, fails, follow_up, holds_key, delay, winner FROM moved
+        -- Newest first, so that of two twins in one call the newer keeps the key.
+        SELECT id, run_at, fails, follow_up, holds_key, delay, may_have_twin FROM moved ORDER BY id DESC
     LOOP
         recorded := recorded + 1;
         first_due := CASE WHEN sent.fails THEN first_due ELSE least(first_due, sent.run_at) END;
-        CONTINUE WHEN (sent.fails OR sent.holds_key OR sent.winner <> sent.id) IS NOT TRUE;
+        CONTINUE WHEN (sent.fails OR sent.holds_key OR sent.may_have_twin) IS NOT TRUE;
 
         SELECT * INTO j FROM pgbroker.job WHERE id = sent.id;
         IF sent.fails THEN
@@ -157,9 +153,8 @@ BEGIN
         IF sent.holds_key THEN
             PERFORM pgbroker.hold_key(j, sent.delay);
         END IF;
-        IF sent.winner <> j.id THEN
-            PERFORM pgbroker.supersede(j, sent.winner);
-            other_work := true;
+        IF sent.may_have_twin THEN
+            other_work := pgbroker.meet_twin(j, 'REQUEUED') IS NOT NULL OR other_work;
         END IF;
     END LOOP;
 END $$;

@@ -83,7 +83,6 @@ BEGIN
             WHEN greatest(delay, period) > interval '365000 days' THEN 'has a delay or period of over 365000 days'
             WHEN run_at NOT BETWEEN '0001-01-01Z' AND '9999-12-31 23:59:59Z' THEN 'has a run_at outside the years 1 to 9999'
             WHEN greatest(length(key), length(merge_key)) > 512 THEN 'has a key of over 512 characters'
-            WHEN greatest(octet_length(key), octet_length(merge_key)) > 1536 THEN 'has a key of over 1536 bytes'
             WHEN num_nonnulls(unique_key, debounce_key, idempotency_key) > 1
                 THEN 'can have only one of unique_key, debounce_key and idempotency_key'
             WHEN num_nonnulls(debounce_key, max_wait) = 1 THEN 'needs both a debounce_key and a max_wait, or neither'

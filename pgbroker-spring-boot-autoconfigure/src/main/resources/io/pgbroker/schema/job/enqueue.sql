@@ -31,10 +31,11 @@ BEGIN
     END IF;
 END $$;
 
--- As enqueue_one, for each position in the arrays. Returns the jobs in that order.
+-- As enqueue_one, for each position in the arrays. Returns the jobs in that order. The caller
+-- gives those that are blocked their narrow row.
 CREATE OR REPLACE FUNCTION pgbroker.enqueue_all(
     types text[], payloads bytea[], priorities integer[], delays interval[], run_ats timestamptz[],
-    keys text[], header_maps json[], tenants text[] DEFAULT NULL)
+    keys text[], header_maps json[], tenants text[] DEFAULT NULL, are_blocked boolean[] DEFAULT NULL)
 RETURNS TABLE (id bigint, run_at timestamptz, is_ready boolean)
 LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan AS $$
 #variable_conflict use_column
@@ -44,22 +45,22 @@ BEGIN
     RETURN QUERY
     WITH request AS (
         SELECT nextval('pgbroker.job_id') AS id, type, payload, priority, key, headers,
-               coalesce(tenant, '') AS tenant,
+               coalesce(tenant, '') AS tenant, is_blocked,
                coalesce(run_at, clock + delay, clock) AS scheduled_for,
                greatest(run_at, clock + delay, clock) AS run_at
         FROM (SELECT unnest(types) AS type, unnest(payloads) AS payload, unnest(priorities) AS priority,
                      unnest(delays) AS delay, unnest(run_ats) AS run_at, unnest(keys) AS key,
-                     unnest(header_maps) AS headers, unnest(tenants) AS tenant) given
+                     unnest(header_maps) AS headers, unnest(tenants) AS tenant, unnest(are_blocked) AS is_blocked) given
     ), stored AS (
         INSERT INTO pgbroker.job (id, enqueued_at, scheduled_for, run_at, priority, type, payload, key, headers, tenant)
         SELECT id, clock, scheduled_for, run_at, priority, type, pgbroker.place_payload(id, tenant, payload), key, headers, tenant
         FROM request
     ), due AS (
         INSERT INTO pgbroker.ready (run_at, id, rank, token, type, tenant)
-        SELECT run_at, id, ~priority, 0, type, tenant FROM request WHERE run_at = clock
+        SELECT run_at, id, ~priority, 0, type, tenant FROM request WHERE run_at = clock AND is_blocked IS NOT TRUE
     ), later AS (
         INSERT INTO pgbroker.scheduled (run_at, id, rank, token, type, tenant)
-        SELECT run_at, id, ~priority, 0, type, tenant FROM request WHERE run_at > clock
+        SELECT run_at, id, ~priority, 0, type, tenant FROM request WHERE run_at > clock AND is_blocked IS NOT TRUE
     )
     SELECT id, run_at, run_at = clock FROM request;
 END $$;

@@ -24,11 +24,18 @@ END $$;
 -- Returns whether it was running, or null if there was nothing to cancel.
 CREATE OR REPLACE FUNCTION pgbroker.cancel(job_id bigint, scope text DEFAULT NULL) RETURNS boolean
 LANGUAGE plpgsql SET enable_seqscan = off AS $$
+BEGIN
+    PERFORM pgbroker.lock_key_of(job_id, scope);
+    RETURN pgbroker.cancel_without_key(job_id, scope);
+END $$;
+
+-- As cancel, for a worker, which must not wait for the job's unique key.
+CREATE OR REPLACE FUNCTION pgbroker.cancel_without_key(job_id bigint, scope text) RETURNS boolean
+LANGUAGE plpgsql AS $$
 DECLARE
     j pgbroker.job;
     was_running boolean;
 BEGIN
-    PERFORM pgbroker.lock_key_of(job_id, scope);
     SELECT * INTO j FROM pgbroker.job
     WHERE id = (SELECT id FROM pgbroker.live_job WHERE id = job_id) AND tenant = coalesce(scope, tenant) FOR UPDATE;
     IF NOT FOUND THEN
@@ -72,8 +79,18 @@ BEGIN
     END IF;
     UPDATE pgbroker.job SET attempt = 0, run_at = pgbroker.now() + delay WHERE id = job_id RETURNING * INTO j;
     INSERT INTO pgbroker.scheduled VALUES (j.run_at, j.id, ~j.priority, j.token, j.type, j.tenant);
-    IF j.unique_key IS NOT NULL THEN
-        PERFORM pgbroker.supersede(j, winner) FROM pgbroker.retake_key(j, '{RUNNING}') AS winner WHERE winner <> j.id;
+    IF j.unique_key IS NULL OR pgbroker.retake_key(j, 'RETRIED') = j.id THEN
+        RETURN j.run_at;
+    END IF;
+    -- An old snapshot may hide the twin's end or this job's children. And if the resolver has yet to tell a
+    -- child of the failure, it would wait for this transaction.
+    IF current_setting('transaction_isolation') IN ('repeatable read', 'serializable')
+        OR EXISTS (SELECT FROM pgbroker.dependency WHERE parent_id = job_id AND state = 'WAITING' AND any_end)
+    THEN
+        INSERT INTO pgbroker.key_note VALUES (j.id, 'RETRIED', j.tenant);
+        INSERT INTO pgbroker.recheck VALUES (pgbroker.now(), j.id);
+    ELSE
+        PERFORM pgbroker.meet_twin(j, 'RETRIED');
     END IF;
     RETURN j.run_at;
 END $$;

@@ -273,3 +273,31 @@ ALTER TABLE pgbroker.node_session ADD backends integer[], ADD unnamed_since time
 COMMENT ON COLUMN pgbroker.node_session.backends IS 'The process ids of the connections on which its handlers'' transactions may have no name.';
 COMMENT ON COLUMN pgbroker.node_session.unnamed_since IS 'No such transaction that is still open began before this.';
 COMMENT ON COLUMN pgbroker.node.queues IS 'Its containers, as an array of StoredQueue.';
+
+ALTER TABLE pgbroker.job_key ADD released_id bigint;
+-- As short_key, which is not installed yet.
+UPDATE pgbroker.job_key SET name = rpad(encode(sha256(convert_to(name, 'UTF8')), 'hex'), 513, '.') WHERE octet_length(name) > 1024;
+COMMENT ON COLUMN pgbroker.job_key.name IS 'The key in its short form.';
+COMMENT ON COLUMN pgbroker.job_key.released_id IS 'The last job that requests stopped merging into, so that it could start.';
+
+CREATE TABLE pgbroker.key_note (
+    job_id bigint NOT NULL,
+    note   text NOT NULL,
+    tenant text COLLATE "C" NOT NULL
+);
+CREATE INDEX key_note_job ON pgbroker.key_note (job_id);
+ALTER TABLE pgbroker.key_note REPLICA IDENTITY FULL;
+COMMENT ON TABLE pgbroker.key_note IS 'Waiting jobs with a unique key that the resolver will look at again. It has no key, so that adding to it never waits.';
+COMMENT ON COLUMN pgbroker.key_note.note IS 'HELD: a transaction had its key at the last look. REQUEUED or RETRIED: it went back to wait, and has yet to meet its twin.';
+
+CREATE TABLE pgbroker.group_addition (
+    group_id bigint NOT NULL,
+    job_id   bigint,
+    tenant   text COLLATE "C" NOT NULL,
+    CONSTRAINT group_addition_overlap
+        EXCLUDE USING gist (int8range(group_id, group_id, '[]') WITH &&, int8range(job_id, job_id, '[]') WITH &&)
+);
+CREATE INDEX group_addition_group ON pgbroker.group_addition (group_id);
+ALTER TABLE pgbroker.group_addition REPLICA IDENTITY FULL;
+COMMENT ON TABLE pgbroker.group_addition IS 'A row for each statement that added members, by which a cancel notices those that its snapshot hides.';
+COMMENT ON COLUMN pgbroker.group_addition.job_id IS 'One of those members. Null overlaps every row of the group.';

@@ -103,6 +103,7 @@ BEGIN
             )
             SELECT DISTINCT id FROM taken
         LOOP
+            RETURN QUERY SELECT * FROM pgbroker.settle_key(subject);
             IF EXISTS (SELECT FROM pgbroker.blocked WHERE id = subject AND reason = 'PARENTS') THEN
                 RETURN QUERY SELECT * FROM pgbroker.settle_child(subject);
             ELSIF EXISTS (SELECT FROM pgbroker.dependency WHERE parent_id = subject AND state = 'WAITING') THEN

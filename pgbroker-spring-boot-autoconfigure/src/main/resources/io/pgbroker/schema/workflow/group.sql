@@ -8,14 +8,32 @@ LANGUAGE sql AS $$
     VALUES (nextval('pgbroker.job_id'), its_name, its_tenant, success, completion) RETURNING id
 $$;
 
--- Returns whether the group exists. It waits for the transactions that are adding to it.
+-- Locks a group, once the other transactions that are adding to it have ended. If two that have added both
+-- waited they would deadlock, so the second returns false instead.
+CREATE OR REPLACE FUNCTION pgbroker.wait_for_adders(wanted bigint) RETURNS boolean
+LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM FROM pgbroker.job_group WHERE id = wanted FOR UPDATE SKIP LOCKED;
+    IF FOUND THEN
+        RETURN true;
+    END IF;
+    IF current_setting('pgbroker_group.has_added', true) = 'on' THEN
+        IF NOT pg_try_advisory_xact_lock(pgbroker.lock_key('group ' || wanted)) THEN
+            RETURN false;
+        END IF;
+    END IF;
+    PERFORM FROM pgbroker.job_group WHERE id = wanted FOR UPDATE;
+    RETURN true;
+END $$;
+
+-- Returns whether the group exists. It is safe even if it could not wait, since settle_group looks for adders too.
 CREATE OR REPLACE FUNCTION pgbroker.seal_group(wanted bigint, scope text) RETURNS boolean
 LANGUAGE plpgsql SET enable_seqscan = off AS $$
 BEGIN
-    PERFORM FROM pgbroker.job_group WHERE id = wanted AND tenant = coalesce(scope, tenant) FOR UPDATE;
-    IF NOT FOUND THEN
+    IF NOT EXISTS (SELECT FROM pgbroker.job_group WHERE id = wanted AND tenant = coalesce(scope, tenant)) THEN
         RETURN false;
     END IF;
+    PERFORM pgbroker.wait_for_adders(wanted);
     UPDATE pgbroker.job_group SET sealed = true WHERE id = wanted AND emptied_at IS NULL;
     INSERT INTO pgbroker.recheck VALUES (pgbroker.now(), wanted);
     RETURN true;
@@ -23,11 +41,23 @@ END $$;
 
 CREATE OR REPLACE FUNCTION pgbroker.cancel_group(wanted bigint, scope text) RETURNS boolean
 LANGUAGE plpgsql SET enable_seqscan = off AS $$
+DECLARE
+    its_tenant CONSTANT text := (SELECT tenant FROM pgbroker.job_group WHERE id = wanted AND tenant = coalesce(scope, tenant));
 BEGIN
-    IF NOT pgbroker.seal_group(wanted, scope) THEN
+    IF its_tenant IS NULL THEN
         RETURN false;
+    ELSIF NOT pgbroker.wait_for_adders(wanted) THEN
+        RAISE serialization_failure USING HINT = 'Retry the transaction.',
+            MESSAGE = format('Another transaction has added to group %s, and waits to seal or cancel it.', wanted);
     END IF;
-    UPDATE pgbroker.job_group SET was_cancelled = true WHERE id = wanted AND emptied_at IS NULL;
+    -- Unlike a query, an insert also meets the additions that are newer than the caller's snapshot, and then
+    -- fails to serialize.
+    DELETE FROM pgbroker.group_addition WHERE group_id = wanted;
+    INSERT INTO pgbroker.group_addition VALUES (wanted, NULL, its_tenant) ON CONFLICT DO NOTHING;
+    DELETE FROM pgbroker.group_addition WHERE group_id = wanted;
+
+    UPDATE pgbroker.job_group SET (sealed, was_cancelled) = (true, true) WHERE id = wanted AND emptied_at IS NULL;
+    INSERT INTO pgbroker.recheck VALUES (pgbroker.now(), wanted);
     PERFORM pgbroker.cancel(job_id)
     FROM (SELECT job_id FROM pgbroker.group_member WHERE group_id = wanted ORDER BY job_id) members;
     RETURN true;
@@ -99,6 +129,9 @@ BEGIN
     SELECT count(*) AS total, count(*) FILTER (WHERE cancelled) AS cancelled INTO ended FROM removed;
     g.succeeded := g.succeeded + ended.total - ended.cancelled;
     g.cancelled := g.cancelled + ended.cancelled;
+    -- There are never more of these than members. From now on, an older snapshot conflicts on the group's row.
+    DELETE FROM pgbroker.group_addition
+    WHERE ctid = ANY (ARRAY(SELECT ctid FROM pgbroker.group_addition WHERE group_id = wanted LIMIT ended.total));
 
     -- A member that has lost its job may still be adding others. The group cannot end before it has.
     PERFORM FROM pgbroker.job_group

@@ -7,7 +7,7 @@ RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
     INSERT INTO pgbroker.job_key (type, tenant, idempotent, name, until)
-    SELECT unnest(types), unnest(tenants), unnest(idempotents), unnest(names), '-infinity'
+    SELECT unnest(types), unnest(tenants), unnest(idempotents), pgbroker.short_key(unnest(names)), '-infinity'
     ON CONFLICT (type, tenant, idempotent, name) DO UPDATE SET job_id = NULL WHERE false;
 END $$;
 
@@ -21,11 +21,14 @@ END $$;
 
 -- As enqueue_all, for jobs that may have a key. The kind is UNIQUE, DEBOUNCE or IDEMPOTENT, and the
 -- period is a debounce's longest wait or an idempotency key's life. The effect is CREATED, MERGED into a
--- waiting twin, or UNCHANGED for an idempotency key that is in use.
+-- waiting twin, or UNCHANGED for an idempotency key that is in use. Recheck says that the resolver has work.
+--
+-- Keys are read and written through ON CONFLICT. A search of the index would make serializable producers of
+-- different keys conflict.
 CREATE OR REPLACE FUNCTION pgbroker.enqueue_keyed(
     types text[], payloads bytea[], priorities integer[], delays interval[], run_ats timestamptz[],
     keys text[], header_maps json[], tenants text[], kinds text[], names text[], periods interval[])
-RETURNS TABLE (id bigint, run_at timestamptz, is_ready boolean, effect text, priority integer)
+RETURNS TABLE (id bigint, run_at timestamptz, is_ready boolean, effect text, priority integer, recheck boolean)
 LANGUAGE plpgsql SET enable_seqscan = off AS $$
 #variable_conflict use_column
 DECLARE
@@ -33,29 +36,48 @@ DECLARE
     known pgbroker.job_key;
     twin pgbroker.job;
     clock timestamptz;
+    is_held boolean;
+    may_merge boolean;
 BEGIN
     FOR given IN
         SELECT * FROM unnest(types, payloads, priorities, delays, run_ats, keys, header_maps, tenants, kinds, names, periods)
             AS request (type, payload, priority, delay, run_at, key, headers, tenant, kind, name, period)
     LOOP
         known := NULL;
+        is_held := false;
+        may_merge := false;
         IF given.kind IS NOT NULL THEN
-            PERFORM pgbroker.lock_keys(
-                ARRAY[given.type], ARRAY[given.tenant], ARRAY[given.kind = 'IDEMPOTENT'], ARRAY[given.name]);
-            SELECT * INTO known FROM pgbroker.job_key
-            WHERE (type, tenant, idempotent, name) = (given.type, given.tenant, given.kind = 'IDEMPOTENT', given.name);
+            INSERT INTO pgbroker.job_key AS k (type, tenant, idempotent, name, until)
+            VALUES (given.type, given.tenant, given.kind = 'IDEMPOTENT', pgbroker.short_key(given.name), '-infinity')
+            ON CONFLICT (type, tenant, idempotent, name) DO UPDATE SET job_id = k.job_id
+            WHERE NOT k.idempotent OR k.until <= pgbroker.now()
+            RETURNING * INTO known;
+            IF NOT FOUND THEN
+                RETURN QUERY
+                SELECT job_id, pgbroker.now(), false, 'UNCHANGED', given.priority, false FROM pgbroker.job_key
+                WHERE (type, tenant, idempotent, name) = (given.type, given.tenant, true, pgbroker.short_key(given.name));
+                CONTINUE;
+            END IF;
         END IF;
         clock := pgbroker.now();
 
-        IF known.idempotent AND known.until > clock THEN
-            RETURN QUERY SELECT known.job_id, clock, false, 'UNCHANGED', given.priority;
-            CONTINUE;
+        IF NOT known.idempotent AND known.job_id IS NOT NULL THEN
+            SELECT * INTO twin FROM pgbroker.job WHERE id = known.job_id;
+            may_merge := FOUND;
+            is_held := EXISTS (SELECT FROM pgbroker.key_note WHERE job_id = known.job_id AND note = 'HELD');
+            -- Transactions that follow each other would hold a due twin for ever, so it is released to start.
+            -- While the last one to be released still waits, that would only pile jobs up.
+            IF is_held AND twin.run_at <= clock AND NOT pgbroker.is_waiting(known.released_id) THEN
+                known.released_id := twin.id;
+                may_merge := false;
+            END IF;
         END IF;
 
-        -- The twin stays out of every claim's reach until this transaction ends, and so sees its data.
-        IF NOT known.idempotent AND known.job_id IS NOT NULL AND pgbroker.is_waiting(known.job_id) THEN
-            SELECT * INTO twin FROM pgbroker.job WHERE id = known.job_id FOR UPDATE;
-            IF FOUND AND pgbroker.remove_from_queue(twin) THEN
+        -- The twin stays out of every claim's reach until this transaction ends, and so sees its data. It is
+        -- locked only then, since a lock would keep a running twin from ending.
+        IF may_merge THEN
+            IF pgbroker.remove_from_queue(twin) THEN
+                SELECT * INTO twin FROM pgbroker.job WHERE id = twin.id FOR UPDATE;
                 -- What its earlier attempts did, they did not do for this request.
                 DELETE FROM pgbroker.step WHERE job_id = twin.id AND twin.token > 0;
                 given.run_at := greatest(given.run_at, clock + given.delay, clock);
@@ -69,7 +91,8 @@ BEGIN
                 ELSIF given.run_at < twin.run_at THEN
                     UPDATE pgbroker.job SET run_at = given.run_at WHERE id = twin.id RETURNING * INTO twin;
                 END IF;
-                RETURN QUERY SELECT twin.id, twin.run_at, pgbroker.add_to_queue(twin) = 'READY', 'MERGED', twin.priority;
+                RETURN QUERY SELECT twin.id, twin.run_at, pgbroker.add_to_queue(twin) = 'READY', 'MERGED', twin.priority,
+                                    pgbroker.watch_key(twin.id, twin.type, twin.tenant);
                 CONTINUE;
             END IF;
         END IF;
@@ -77,9 +100,14 @@ BEGIN
         SELECT *, 'CREATED', given.priority INTO id, run_at, is_ready, effect, priority
         FROM pgbroker.enqueue_one(given.type, given.payload, given.priority, given.delay, given.run_at, given.key,
                                   given.headers, given.tenant, CASE WHEN NOT known.idempotent THEN given.name END);
-        UPDATE pgbroker.job_key
-        SET job_id = enqueue_keyed.id, until = clock + CASE WHEN idempotent THEN given.period ELSE interval '10 minutes' END
-        WHERE (type, tenant, idempotent, name) = (known.type, known.tenant, known.idempotent, known.name);
+        IF given.kind IS NOT NULL THEN
+            known.job_id := id;
+            known.until := clock + CASE WHEN known.idempotent THEN given.period ELSE interval '10 minutes' END;
+            INSERT INTO pgbroker.job_key SELECT known.*
+            ON CONFLICT (type, tenant, idempotent, name) DO UPDATE
+            SET (job_id, until, released_id) = (excluded.job_id, excluded.until, excluded.released_id);
+        END IF;
+        recheck := CASE WHEN is_held THEN pgbroker.watch_key(id, given.type, given.tenant) ELSE false END;
         RETURN NEXT;
     END LOOP;
 END $$;
@@ -88,40 +116,3 @@ CREATE OR REPLACE FUNCTION pgbroker.is_waiting(job_id bigint) RETURNS boolean
 LANGUAGE sql AS $$
     SELECT coalesce(pgbroker.state_of(job_id) IN ('READY', 'SCHEDULED', 'BLOCKED'), false)
 $$;
-
--- For a job with a unique key that is going back to wait: returns the twin that wins over it, or its
--- own id if the key is this job's again. Returns null while a producer has the key. A twin wins if it
--- is waiting, or if it is newer and in one of the given states.
-CREATE OR REPLACE FUNCTION pgbroker.retake_key(j pgbroker.job, newer_wins text[]) RETURNS bigint
-LANGUAGE plpgsql AS $$
-DECLARE
-    latest bigint;
-BEGIN
-    SELECT job_id INTO latest FROM pgbroker.job_key
-    WHERE (type, tenant, idempotent, name) = (j.type, j.tenant, false, j.unique_key) FOR UPDATE SKIP LOCKED;
-    IF NOT FOUND THEN
-        RETURN (SELECT j.id WHERE NOT EXISTS (
-            SELECT FROM pgbroker.job_key WHERE (type, tenant, idempotent, name) = (j.type, j.tenant, false, j.unique_key)));
-    ELSIF latest <> j.id AND (pgbroker.is_waiting(latest) OR (latest > j.id AND pgbroker.state_of(latest) = ANY (newer_wins))) THEN
-        RETURN latest;
-    END IF;
-    UPDATE pgbroker.job_key SET job_id = j.id
-    WHERE (type, tenant, idempotent, name) = (j.type, j.tenant, false, j.unique_key) AND job_id IS DISTINCT FROM j.id;
-    RETURN j.id;
-END $$;
-
--- Cancels a job in favour of its twin, which takes over its children and its start, if that is earlier.
-CREATE OR REPLACE FUNCTION pgbroker.supersede(j pgbroker.job, winner bigint) RETURNS void
-LANGUAGE plpgsql AS $$
-DECLARE
-    twin pgbroker.job;
-BEGIN
-    UPDATE pgbroker.dependency SET parent_id = winner WHERE parent_id = j.id AND state = 'WAITING';
-    INSERT INTO pgbroker.recheck SELECT pgbroker.now(), winner WHERE FOUND;
-    PERFORM pgbroker.cancel(j.id);
-    SELECT * INTO twin FROM pgbroker.job WHERE id = winner AND run_at > j.run_at FOR UPDATE SKIP LOCKED;
-    IF FOUND AND pgbroker.remove_from_queue(twin) THEN
-        UPDATE pgbroker.job SET run_at = j.run_at WHERE id = winner RETURNING * INTO twin;
-        PERFORM pgbroker.add_to_queue(twin);
-    END IF;
-END $$;

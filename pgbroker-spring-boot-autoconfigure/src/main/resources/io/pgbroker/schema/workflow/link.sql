@@ -23,7 +23,8 @@ BEGIN
         LIMIT 1);
 END $$;
 
--- As enqueue_all, for jobs that may have a group and parents, which are arrays as text.
+-- As enqueue_all, for jobs that may have a group and parents, which are arrays as text. It reads as
+-- little as it can, since a serializable transaction conflicts with any other that writes where it has read.
 CREATE OR REPLACE FUNCTION pgbroker.enqueue_linked(
     types text[], payloads bytea[], priorities integer[], delays interval[], run_ats timestamptz[],
     keys text[], header_maps json[], tenants text[], group_ids bigint[], must_succeed text[], must_end text[])
@@ -35,23 +36,34 @@ DECLARE
     child record;
 BEGIN
     SELECT array_agg(id) AS ids, array_agg(run_at) AS run_ats, array_agg(is_ready) AS readies INTO stored
-    FROM pgbroker.enqueue_all(types, payloads, priorities, delays, run_ats, keys, header_maps, tenants);
+    FROM pgbroker.enqueue_all(types, payloads, priorities, delays, run_ats, keys, header_maps, tenants,
+        ARRAY(SELECT coalesce(successes, ends) IS NOT NULL FROM unnest(must_succeed, must_end) AS job (successes, ends)));
 
-    INSERT INTO pgbroker.group_member (job_id, group_id, tenant)
-    SELECT * FROM unnest(stored.ids, group_ids, tenants) AS member (job_id, group_id, tenant) WHERE group_id IS NOT NULL;
+    WITH added AS (
+        INSERT INTO pgbroker.group_member (job_id, group_id, tenant)
+        SELECT * FROM unnest(stored.ids, group_ids, tenants) AS member (job_id, group_id, tenant) WHERE group_id IS NOT NULL
+        RETURNING *
+    )
+    INSERT INTO pgbroker.group_addition SELECT group_id, min(job_id), tenant FROM added GROUP BY group_id, tenant;
+    IF FOUND THEN
+        -- For wait_for_adders.
+        PERFORM set_config('pgbroker_group.has_added', 'on', true);
+    END IF;
 
     FOR child IN
         SELECT * FROM unnest(stored.ids, types, tenants, must_succeed, must_end) AS job (id, type, tenant, successes, ends)
         WHERE coalesce(successes, ends) IS NOT NULL
     LOOP
-        PERFORM pgbroker.remove_from_queue(j) FROM pgbroker.job j WHERE id = child.id;
         INSERT INTO pgbroker.blocked VALUES (child.id, child.tenant, child.type, 'PARENTS');
         WITH edge AS (
             INSERT INTO pgbroker.dependency
             SELECT parent, child.id, any_end, pgbroker.dependency_state(state, any_end), child.tenant
             FROM (SELECT unnest(child.successes::bigint[]), false
                   UNION ALL SELECT unnest(child.ends::bigint[]), true) AS parents (parent, any_end),
-                pgbroker.state_of(parent) AS state
+                -- To a child, it is all the same whether a parent waits or runs.
+                LATERAL (SELECT CASE WHEN (SELECT true FROM pgbroker.failed WHERE id = parent) THEN 'FAILED'
+                                     WHEN (SELECT true FROM pgbroker.live_job WHERE id = parent) THEN 'RUNNING'
+                                     ELSE pgbroker.state_of(parent) END AS state OFFSET 0) known
             RETURNING parent_id, state
         )
         INSERT INTO pgbroker.recheck

@@ -1,15 +1,28 @@
 CREATE TABLE pgbroker.job_key (
-    type       text COLLATE "C" NOT NULL,
-    idempotent boolean NOT NULL,
-    name       text COLLATE "C" NOT NULL,
-    job_id     bigint,
-    until      timestamptz NOT NULL,
-    tenant     text COLLATE "C" NOT NULL DEFAULT '',
+    type        text COLLATE "C" NOT NULL,
+    idempotent  boolean NOT NULL,
+    name        text COLLATE "C" NOT NULL,
+    job_id      bigint,
+    until       timestamptz NOT NULL,
+    tenant      text COLLATE "C" NOT NULL DEFAULT '',
+    released_id bigint,
     PRIMARY KEY (type, tenant, idempotent, name)
 );
 CREATE INDEX job_key_until ON pgbroker.job_key (until);
 COMMENT ON TABLE pgbroker.job_key IS 'The latest job of each unique or idempotency key. Producers of one key take turns on its row.';
 COMMENT ON COLUMN pgbroker.job_key.until IS 'When an idempotency key expires, or when to see whether a unique key is still in use.';
+COMMENT ON COLUMN pgbroker.job_key.name IS 'The key in its short form.';
+COMMENT ON COLUMN pgbroker.job_key.released_id IS 'The last job that requests stopped merging into, so that it could start.';
+
+CREATE TABLE pgbroker.key_note (
+    job_id bigint NOT NULL,
+    note   text NOT NULL,
+    tenant text COLLATE "C" NOT NULL
+);
+CREATE INDEX key_note_job ON pgbroker.key_note (job_id);
+ALTER TABLE pgbroker.key_note REPLICA IDENTITY FULL;
+COMMENT ON TABLE pgbroker.key_note IS 'Waiting jobs with a unique key that the resolver will look at again. It has no key, so that adding to it never waits.';
+COMMENT ON COLUMN pgbroker.key_note.note IS 'HELD: a transaction had its key at the last look. REQUEUED or RETRIED: it went back to wait, and has yet to meet its twin.';
 
 CREATE TABLE pgbroker.blocked (
     id     bigint PRIMARY KEY,
@@ -73,6 +86,18 @@ CREATE TABLE pgbroker.group_member (
 -- The condition is always true, and keeps a search by job from choosing this index.
 CREATE INDEX group_member_group ON pgbroker.group_member (group_id, job_id) WHERE group_id IS NOT NULL;
 COMMENT ON TABLE pgbroker.group_member IS 'A member whose job is gone and that is not marked cancelled has succeeded, so success writes nothing here.';
+
+CREATE TABLE pgbroker.group_addition (
+    group_id bigint NOT NULL,
+    job_id   bigint,
+    tenant   text COLLATE "C" NOT NULL,
+    CONSTRAINT group_addition_overlap
+        EXCLUDE USING gist (int8range(group_id, group_id, '[]') WITH &&, int8range(job_id, job_id, '[]') WITH &&)
+);
+CREATE INDEX group_addition_group ON pgbroker.group_addition (group_id);
+ALTER TABLE pgbroker.group_addition REPLICA IDENTITY FULL;
+COMMENT ON TABLE pgbroker.group_addition IS 'A row for each statement that added members, by which a cancel notices those that its snapshot hides.';
+COMMENT ON COLUMN pgbroker.group_addition.job_id IS 'One of those members. Null overlaps every row of the group.';
 
 CREATE TABLE pgbroker.result (
     job_id      bigint PRIMARY KEY,

@@ -210,9 +210,8 @@ class EnqueueValidationTests {
 
 	private static Stream<Case> bytesAndSpaces() {
 		Accepted mail = new Accepted("mail");
-		return Stream.of(refused("key of 1537 bytes", MAIL.key(EMOJI.repeat(384) + "x"), "1537 bytes", "1536 bytes"),
-				refused("unique key of 1537 bytes", MAIL.uniqueKey(EMOJI.repeat(384) + "x"), "1537 bytes",
-						"1536 bytes"),
+		return Stream.of(accepted("key of 2048 bytes", MAIL.key(EMOJI.repeat(512))),
+				accepted("unique key of 2048 bytes", MAIL.uniqueKey(EMOJI.repeat(512))),
 				new Case("Unicode spaces around a type", request("\u2003mail\u3000"), mail, mail),
 				refused("type of a Unicode space", request("\u2003"), "must not be blank", "type name"),
 				new Case("separators around a type", request("\u001Cmail\u001F"), mail, mail),

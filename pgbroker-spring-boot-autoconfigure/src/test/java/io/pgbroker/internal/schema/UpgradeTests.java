@@ -75,6 +75,14 @@ class UpgradeTests {
 	}
 
 	@Test
+	void wideKeyThatWasStoredWholeIsStillInUse() {
+		String enqueue = "SELECT pgbroker.enqueue('plain', idempotency_key => repeat('語', 512), idempotency_period => '1h')";
+		Long first = this.owner.queryForObject(enqueue, Long.class);
+		migrate();
+		assertThat(this.owner.queryForObject(enqueue, Long.class)).isEqualTo(first);
+	}
+
+	@Test
 	void olderSchemaIsRefusedByModeValidateAndByAScriptThatStartsLater() {
 		assertThatThrownBy(
 				() -> new SchemaInstaller(this.owner.getDataSource(), "pgbroker").install(MigrationMode.VALIDATE))

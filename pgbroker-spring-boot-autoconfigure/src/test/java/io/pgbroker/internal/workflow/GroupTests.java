@@ -18,6 +18,8 @@ import io.pgbroker.fixture.TestNode;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
+import org.springframework.dao.ConcurrencyFailureException;
+
 import static io.pgbroker.fixture.TestNode.request;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
@@ -103,6 +105,41 @@ class GroupTests {
 		assertThat(callbacks()).isEmpty();
 		this.node.jobs().cancel(late);
 		awaitCallbacks("completed");
+	}
+
+	@Test
+	void transactionsThatEachAddAndSealBothSucceed() {
+		this.node.transactions().execute((status) -> addBesideASealer(() -> this.groups.seal(this.group))).join();
+		awaitCallbacks("completed", "succeeded");
+		assertThat(found().succeeded()).isEqualTo(2);
+	}
+
+	@Test
+	void cancelThatWouldDeadlockWithASealIsARetryableConflict() {
+		this.node.transactions().execute((status) -> {
+			status.setRollbackOnly();
+			return addBesideASealer(() -> assertThatExceptionOfType(ConcurrencyFailureException.class)
+				.isThrownBy(() -> this.groups.cancel(this.group))
+				.withMessageContaining("waits to seal or cancel"));
+		}).join();
+		awaitCallbacks("completed", "succeeded");
+		assertThat(found().succeeded()).isOne();
+	}
+
+	/**
+	 * Add a member, and go on once another transaction has added one and waits to seal.
+	 */
+	private CompletableFuture<Void> addBesideASealer(Runnable then) {
+		this.node.enqueue(member("plain"));
+		CompletableFuture<Void> sealer = CompletableFuture
+			.runAsync(() -> this.node.transactions().executeWithoutResult((status) -> {
+				this.node.enqueue(member("plain"));
+				this.groups.seal(this.group);
+			}));
+		await().until(() -> this.database
+			.count("pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'") == 1);
+		then.run();
+		return sealer;
 	}
 
 	@Test

@@ -4,7 +4,9 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Random;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
 import io.pgbroker.EnqueuedJob;
@@ -207,6 +209,27 @@ class UniquenessTests {
 		assertThat(this.producer.jobs().enqueue(UNIQUE).created()).isTrue();
 		this.database.jdbc().update("UPDATE pgbroker.job_key SET until = until - interval '1 hour'");
 		assertThat(this.producer.jobs().enqueue(once).created()).isTrue();
+	}
+
+	@Test
+	void widestKeysWorkWithTheWidestTypeAndTenant() {
+		Random random = new Random(1);
+		// Random, so that PostgreSQL cannot compress it.
+		IntFunction<String> wide = (length) -> new String(random.ints(length, 0x20000, 0x2A000).toArray(), 0, length);
+		JobRequest job = request(wide.apply(128)).tenant(wide.apply(128));
+		String stem = wide.apply(511);
+		List<JobRequest> requests = List.of(job.uniqueKey(stem + wide.apply(1)), job.uniqueKey(stem + wide.apply(1)),
+				job.debounce(wide.apply(512), HOUR, HOUR), job.idempotencyKey(wide.apply(512), HOUR));
+		assertThat(requests.stream().map(this.producer::enqueue)).containsExactly(1L, 2L, 3L, 4L);
+		assertThat(this.producer.jobs().enqueueAll(requests)).extracting(EnqueuedJob::id)
+			.containsExactly(1L, 2L, 3L, 4L);
+
+		this.database.jdbc().update("DELETE FROM pgbroker.ready WHERE id = 1");
+		long twin = this.producer.enqueue(requests.get(0));
+		this.database.jdbc()
+			.execute("SELECT pgbroker.requeue('{1}', '{0}', '{HANDED_BACK}', NULL, NULL, NULL, NULL, false)");
+		assertThat(this.producer.job(1).state()).isEqualTo(JobState.CANCELLED);
+		assertThat(this.producer.jobs().cancel(twin)).isTrue();
 	}
 
 	@Test
