@@ -71,6 +71,28 @@ enum Figure {
 
 	BACKLOG(Workload.BACKLOG, "Drain behind 1,000,000 jobs that cannot run", "%,.0f/s"),
 
+	PICKUP_WITH_RATE(Workload.KEYS_AT_RATE, "Pickup under a rate limit per key, p50", "%.2f ms"),
+
+	PICKUP_BESIDE_KEYS_AT_RATE(Workload.KEYS_AT_RATE, "That pickup beside 100,000 keys at their rate", "%.2f ms"),
+
+	PICKUP_WITH_ORDER(Workload.STUCK_KEYS, "Pickup of a new ordered key, p50", "%.2f ms"),
+
+	PICKUP_BESIDE_STUCK_KEYS(Workload.STUCK_KEYS, "That pickup beside 50,000 stuck keys", "%.2f ms"),
+
+	ORDERED_PICKUP(Workload.SNAPSHOT_ORDERED, "Pickup among 1,000 ordered keys, p50", "%.2f ms"),
+
+	ORDERED_SNAPSHOT_PICKUP(Workload.SNAPSHOT_ORDERED, "That pickup under an old snapshot, after 100,000 ordered jobs",
+			"%.2f ms"),
+
+	URGENT_PICKUP(Workload.SNAPSHOT_PRIORITIES, "Pickup of jobs of higher priorities, p50", "%.2f ms"),
+
+	URGENT_SNAPSHOT_PICKUP(Workload.SNAPSHOT_PRIORITIES,
+			"That pickup under an old snapshot, after 100,000 of a lower one", "%.2f ms"),
+
+	PICKUP_WITHOUT_PAUSES(Workload.PAUSES, "Pickup with nothing paused, p50", "%.2f ms"),
+
+	PICKUP_BESIDE_PAUSES(Workload.PAUSES, "That pickup beside unrelated pauses", "%.2f ms"),
+
 	EMPTY_STATISTICS(Workload.EMPTY_STATISTICS, "Drain with statistics of empty tables", "%,.0f/s"),
 
 	TYPES(Workload.TYPES, "Drain 200 types with mixed priorities", "%,.0f/s"),

@@ -71,6 +71,14 @@ final class HostProcess {
 	}
 
 	/**
+	 * Add this many keys, jobs or pauses of the application's feature, to time others
+	 * beside.
+	 */
+	void obstruct(int count) throws IOException {
+		call("obstruct", Map.of("count", count));
+	}
+
+	/**
 	 * Commit transactions of one business row and one job, and return how long it took.
 	 */
 	long transact(int count, int threads) throws IOException {

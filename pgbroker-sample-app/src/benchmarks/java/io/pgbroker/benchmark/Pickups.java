@@ -48,13 +48,20 @@ final class Pickups {
 	}
 
 	private static Samples primeAndSample(Trial trial, HostProcess producer, HostProcess worker) throws Exception {
+		return sample(trial, producer, worker, prime(trial, producer, worker));
+	}
+
+	/**
+	 * Start the workers, run a burst of jobs, and return how many.
+	 */
+	static int prime(Trial trial, HostProcess producer, HostProcess worker) throws Exception {
 		// The samples alone are too few for a JIT compiler to warm up on.
 		int burst = trial.scaled(2_000);
 		worker.start();
 		producer.enqueue(burst, 1);
 		trial.awaitOutcomes(worker, burst);
 		trial.database().settle();
-		return sample(trial, producer, worker, burst);
+		return burst;
 	}
 
 	/**
@@ -63,9 +70,21 @@ final class Pickups {
 	 * @return the latencies in milliseconds
 	 */
 	static Samples sample(Trial trial, HostProcess producer, HostProcess worker, int earlierJobs) throws Exception {
+		Samples samples = time(trial, producer, worker, earlierJobs);
+		trial.awaitOutcomes(worker, earlierJobs + jobsSent(trial));
+		return samples;
+	}
+
+	static int jobsSent(Trial trial) {
+		return DISCARDED + trial.scaled(SAMPLES);
+	}
+
+	/**
+	 * As {@link #sample}, where other jobs stay behind.
+	 */
+	static Samples time(Trial trial, HostProcess producer, HostProcess worker, int earlierJobs) throws Exception {
 		Samples samples = new Samples();
-		int count = DISCARDED + trial.scaled(SAMPLES);
-		for (int i = 1; i <= count; i++) {
+		for (int i = 1; i <= jobsSent(trial); i++) {
 			Thread.sleep(QUIET_MILLIS);
 			long sent = producer.send(QUIET_MILLIS);
 			long started = worker.await(earlierJobs + i);
@@ -73,7 +92,6 @@ final class Pickups {
 				samples.add((started - sent) / 1e6);
 			}
 		}
-		trial.awaitOutcomes(worker, earlierJobs + count);
 		return samples;
 	}
 

@@ -149,6 +149,26 @@ final class Trial implements AutoCloseable {
 		return asked;
 	}
 
+	/**
+	 * Wait until there are this many rows, or fail once their number stands still.
+	 */
+	void awaitRows(String from, int expected) throws InterruptedException {
+		long before = -1;
+		long progressed = System.nanoTime();
+		while (System.nanoTime() - progressed < OUTCOME_TIMEOUT) {
+			long rows = this.database.count(from);
+			if (rows == expected) {
+				return;
+			}
+			if (rows != before) {
+				before = rows;
+				progressed = System.nanoTime();
+			}
+			Thread.sleep(100);
+		}
+		expectRows(from, expected);
+	}
+
 	void expectRows(String from, int expected) {
 		long actual = this.database.count(from);
 		Assert.state(actual == expected,

@@ -71,6 +71,16 @@ enum Workload {
 
 	BACKLOG(Strains::behindBacklog, 0.05, PGBROKER),
 
+	KEYS_AT_RATE(Obstacles::keysAtTheirRate, 0.1, PGBROKER),
+
+	STUCK_KEYS(Obstacles::stuckKeys, 0.1, PGBROKER),
+
+	SNAPSHOT_ORDERED(Obstacles::snapshotAfterOrderedJobs, 0.1, PGBROKER),
+
+	SNAPSHOT_PRIORITIES(Obstacles::snapshotWithPriorities, 0.1, PGBROKER),
+
+	PAUSES(Obstacles::pauses, 0.1, PGBROKER),
+
 	EMPTY_STATISTICS(Strains::emptyStatistics, 0.1, PGBROKER),
 
 	TYPES(Features::types, 0.25, PGBROKER),

@@ -60,6 +60,10 @@ public final class Host {
 				open.bean(Backlog.class).enqueue(number(command, "quarter"));
 				yield 0;
 			}
+			case "obstruct" -> {
+				open.bean(Obstacle.class).add(number(command, "count"));
+				yield 0;
+			}
 			case "transact" -> open.transact(number(command, "count"), number(command, "threads"));
 			case "send" -> open.send(number(command, "quietMillis"));
 			case "schedule" -> {

@@ -26,6 +26,10 @@ public record Payload(int number, long customer, String email, String name, List
 				List.of("new", "gift", "express"), "receipt");
 	}
 
+	Payload withTemplate(String template) {
+		return new Payload(this.number, this.customer, this.email, this.name, this.tags, template);
+	}
+
 	/**
 	 * Return this payload with more bytes, of random text that PostgreSQL cannot
 	 * compress.
@@ -36,8 +40,7 @@ public record Payload(int number, long customer, String email, String name, List
 		}
 		byte[] random = new byte[bytes / 4 * 3];
 		ThreadLocalRandom.current().nextBytes(random);
-		return new Payload(this.number, this.customer, this.email, this.name, this.tags,
-				Base64.getEncoder().encodeToString(random));
+		return withTemplate(Base64.getEncoder().encodeToString(random));
 	}
 
 }

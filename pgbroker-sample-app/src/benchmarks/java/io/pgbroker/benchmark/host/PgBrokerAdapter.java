@@ -77,6 +77,14 @@ public class PgBrokerAdapter implements Adapter {
 		String handler = "pgbroker.handlers." + Payload.TYPE;
 		switch (setup.feature()) {
 			case ORDERED_KEYS -> properties.put(handler + ".ordered", true);
+			case RATE_PER_KEY -> properties.put(handler + ".rate-limit-per-key", "1/day");
+			case STUCK_KEYS -> {
+				properties.put(handler + ".ordered", true);
+				properties.put(handler + ".backoff", "1d");
+				properties.put(handler + ".max-backoff", "1d");
+				properties.put(handler + ".no-retry-for", UnsupportedOperationException.class.getName());
+				properties.put("logging.level.io.pgbroker.internal.execution.JobInvoker", "off");
+			}
 			case CLUSTER_LIMIT -> properties.put(handler + ".max-concurrency", 100);
 			case BACKLOG -> properties.put("logging.level.io.pgbroker.internal.maintenance.Housekeeper", "error");
 			case TENANTS -> {
@@ -101,7 +109,7 @@ public class PgBrokerAdapter implements Adapter {
 	@Bean
 	@ConditionalOnProperty(name = Setup.HANDLER, havingValue = "NO_OP")
 	static PlainHandler plainHandler(Work work, Setup setup) {
-		return new PlainHandler(work, setup.feature() == Feature.FAIL_ONCE);
+		return new PlainHandler(work, setup.feature());
 	}
 
 	@Bean
@@ -119,6 +127,11 @@ public class PgBrokerAdapter implements Adapter {
 	@Bean
 	static Backlog backlog(JobTemplate jobs, JobAdmin admin) {
 		return new Backlog(jobs, admin);
+	}
+
+	@Bean
+	static Obstacle obstacle(JobTemplate jobs, JobAdmin admin, Setup setup) {
+		return new Obstacle(jobs, admin, setup.feature());
 	}
 
 	@Override
@@ -142,6 +155,8 @@ public class PgBrokerAdapter implements Adapter {
 			case JOB_KEYS -> JobRequest.of(KeyedPayload.of(payload));
 			case UNIQUE_KEYS -> request.uniqueKey(payload.email());
 			case ORDERED_KEYS -> request.key("customer" + payload.number() % 1_000);
+			case RATE_PER_KEY, STUCK_KEYS -> request.key("customer" + payload.number());
+			case PRIORITIES -> request.priority(1 + payload.number() % PRIORITIES);
 			case TENANTS -> request.tenant("tenant" + payload.number() % 1_000);
 			case GROUP -> request.group(this.linked);
 			case TYPES -> JobRequest.of(NumberedHandlers.type(payload.number() % NumberedHandlers.COUNT), payload)
@@ -159,7 +174,7 @@ public class PgBrokerAdapter implements Adapter {
 					JsonMapper.shared().writeValueAsString(payload));
 		}
 		else {
-			this.jobs.enqueue(payload);
+			this.jobs.enqueue((this.feature == Feature.NONE) ? payload : request(payload));
 		}
 	}
 
@@ -179,17 +194,20 @@ public class PgBrokerAdapter implements Adapter {
 
 		private final Work work;
 
-		private final boolean failsOnce;
+		private final Feature feature;
 
-		PlainHandler(Work work, boolean failsOnce) {
+		PlainHandler(Work work, Feature feature) {
 			this.work = work;
-			this.failsOnce = failsOnce;
+			this.feature = feature;
 		}
 
 		@JobHandler
 		public void handle(Payload payload, JobContext context) {
 			this.work.handle(payload);
-			if (this.failsOnce && context.attempt() == 1) {
+			if (this.feature == Feature.STUCK_KEYS) {
+				Obstacle.throwIfStuck(payload);
+			}
+			if (this.feature == Feature.FAIL_ONCE && context.attempt() == 1) {
 				throw new IllegalStateException("The first attempt fails");
 			}
 		}

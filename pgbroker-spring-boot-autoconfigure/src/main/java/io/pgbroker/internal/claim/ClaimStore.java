@@ -22,6 +22,8 @@ import io.pgbroker.internal.job.Hints;
 import io.pgbroker.internal.job.Lane;
 import io.pgbroker.internal.job.Position;
 import io.pgbroker.internal.job.RunId;
+import io.pgbroker.internal.job.Span;
+import io.pgbroker.internal.job.Spans;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -51,14 +53,16 @@ public final class ClaimStore {
 	}
 
 	List<Waiting> peek(List<Range> ranges) {
-		return this.sql.query(
-				"""
-SELECT pgbroker.refresh_limits(?::text[]);
-COMMIT AND CHAIN;
-SELECT type, tenant, rank, run_at, id FROM pgbroker.peek(?::text[], ?, ?::timestamptz[], ?, ?, ?::text[])""",
-				(row, index) -> new Waiting(Lane.read(row), Position.read(row)), Columns.texts(ranges, Range::type), Columns.texts(ranges, Range::type),
-				ranks(ranges), Columns.texts(ranges, (range) -> range.from().runAt()), ids(ranges), counts(ranges),
-				tenants(ranges));
+		@Nullable String[] types = Columns.texts(ranges, Range::type);
+		List<Span> spans = spans(ranges);
+		return this.sql.query("""
+				SELECT pgbroker.refresh_limits(?::text[]);
+				COMMIT AND CHAIN;
+				SELECT type, tenant, rank, run_at, id
+				FROM pgbroker.peek(?::text[], ?, ?::timestamptz[], ?, ?, ?::text[], ?, ?)""",
+				(row, index) -> new Waiting(Lane.read(row), Position.read(row)), types, types,
+				ranks(spans), runAts(spans), ids(spans), counts(ranges), tenants(ranges), lastRanks(spans),
+				lastSpans(ranges));
 	}
 
 	/**
@@ -67,17 +71,17 @@ SELECT type, tenant, rank, run_at, id FROM pgbroker.peek(?::text[], ?, ?::timest
 	 */
 	Claim claim(UUID node, Lease lease, List<Range> ranges, long maxPayloadBytes) {
 		@Nullable String[] types = Columns.texts(ranges, Range::type);
+		List<Span> spans = spans(ranges);
 		return this.sql.read(
 				"""
-						SELECT pgbroker.claim(?, ?, ?::text[], ?, ?::timestamptz[], ?, ?, ?::text[], ?::text[]), pgbroker.now() AS claimed_at;
+						SELECT pgbroker.claim(?, ?, ?::text[], ?, ?::timestamptz[], ?, ?, ?::text[], ?::text[], ?, ?), pgbroker.now() AS claimed_at;
 						COMMIT AND CHAIN;
 						SELECT type, limited_as, opens_in, has_refunds FROM pgbroker.limits_of(?::text[]);
 						SELECT type, tenant, rank, run_at, id, token, attempt, rescues, scheduled_for, key, headers, payload_size, payload
 						FROM pgbroker.leased_jobs(?, ?, ?)""",
-				(results) -> claim(results, lease), node, lease.number(), types, ranks(ranges),
-				Columns.texts(ranges, (range) -> range.from().runAt()), ids(ranges), counts(ranges),
-				Columns.texts(ranges, Range::queue), tenants(ranges), types, node, lease.number(),
-				maxPayloadBytes);
+				(results) -> claim(results, lease), node, lease.number(), types, ranks(spans), runAts(spans),
+				ids(spans), counts(ranges), Columns.texts(ranges, Range::queue), tenants(ranges), lastRanks(spans),
+				lastSpans(ranges), types, node, lease.number(), maxPayloadBytes);
 	}
 
 	private static Claim claim(Results results, Lease lease) throws SQLException {
@@ -111,12 +115,37 @@ SELECT type, tenant, rank, run_at, id FROM pgbroker.peek(?::text[], ?, ?::timest
 		return Columns.texts(ranges, (range) -> (range.jobs() instanceof Lane lane) ? lane.tenant() : null);
 	}
 
-	private static int[] ranks(List<Range> ranges) {
-		return ranges.stream().mapToInt((range) -> range.from().rank()).toArray();
+	private static List<Span> spans(List<Range> ranges) {
+		return ranges.stream().flatMap((range) -> range.spans().list().stream()).toList();
 	}
 
-	private static long[] ids(List<Range> ranges) {
-		return ranges.stream().mapToLong((range) -> range.from().id()).toArray();
+	/**
+	 * Return the number of each range's last span among those of all ranges, from 1.
+	 */
+	private static int[] lastSpans(List<Range> ranges) {
+		int[] lastSpans = new int[ranges.size()];
+		int spans = 0;
+		for (int i = 0; i < lastSpans.length; i++) {
+			spans += ranges.get(i).spans().list().size();
+			lastSpans[i] = spans;
+		}
+		return lastSpans;
+	}
+
+	private static int[] ranks(List<Span> spans) {
+		return spans.stream().mapToInt((span) -> span.from().rank()).toArray();
+	}
+
+	private static @Nullable String[] runAts(List<Span> spans) {
+		return Columns.texts(spans, (span) -> span.from().runAt());
+	}
+
+	private static long[] ids(List<Span> spans) {
+		return spans.stream().mapToLong((span) -> span.from().id()).toArray();
+	}
+
+	private static int[] lastRanks(List<Span> spans) {
+		return spans.stream().mapToInt(Span::lastRank).toArray();
 	}
 
 	private static int[] counts(List<Range> ranges) {
@@ -124,12 +153,20 @@ SELECT type, tenant, rank, run_at, id FROM pgbroker.peek(?::text[], ?, ?::timest
 	}
 
 	/**
-	 * The next {@code count} ready jobs, from a position on.
+	 * The first {@code count} ready jobs in these spans.
 	 */
-	record Range(Claimable jobs, String queue, Position from, int count) {
+	record Range(Claimable jobs, String queue, Spans spans, int count) {
 
 		String type() {
 			return this.jobs.type();
+		}
+
+		int calls(int jobsPerCall) {
+			return (this.count - 1) / jobsPerCall + 1;
+		}
+
+		Range withCount(int count) {
+			return new Range(this.jobs, this.queue, this.spans, count);
 		}
 
 	}

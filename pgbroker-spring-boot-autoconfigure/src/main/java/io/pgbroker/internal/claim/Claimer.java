@@ -25,12 +25,14 @@ import io.pgbroker.internal.execution.ClaimedJob;
 import io.pgbroker.internal.execution.Completer;
 import io.pgbroker.internal.execution.Execution;
 import io.pgbroker.internal.execution.PayloadBudget;
+import io.pgbroker.internal.execution.Room;
 import io.pgbroker.internal.execution.SharedLimits;
 import io.pgbroker.internal.handler.JobEndpoint;
 import io.pgbroker.internal.jdbc.Database;
 import io.pgbroker.internal.job.Claimable;
 import io.pgbroker.internal.job.Hints;
 import io.pgbroker.internal.job.Position;
+import io.pgbroker.internal.job.Spans;
 
 /**
  * Claims jobs for all of a node's queues, in one statement. It runs when a hint arrives,
@@ -56,7 +58,7 @@ public final class Claimer extends Loop implements Node.Listener {
 
 	private final Map<String, Queue> queueOfType = new ConcurrentHashMap<>();
 
-	private final Map<Claimable, Position> rewinds = new ConcurrentHashMap<>();
+	private final Map<Claimable, Spans> rewinds = new ConcurrentHashMap<>();
 
 	public Claimer(Database database, Node node, WakeUps wakeUps, Completer completer, SharedLimits limits,
 			Meters meters) {
@@ -74,7 +76,8 @@ public final class Claimer extends Loop implements Node.Listener {
 	 * Add a queue, before starting.
 	 */
 	void serve(QueueContainer container) {
-		Queue queue = new Queue(container, new ClaimPlanner(this.store::peek, container),
+		Cursors cursors = new Cursors(container::handles);
+		Queue queue = new Queue(container, cursors, new ClaimPlanner(this.store::peek, container, cursors),
 				new Batcher(container, this.payloads, (endpoint, jobs) -> submit(container, endpoint, jobs)));
 		this.queues.add(queue);
 		container.getTypes().forEach((type) -> this.queueOfType.put(type, queue));
@@ -90,9 +93,9 @@ public final class Claimer extends Loop implements Node.Listener {
 	}
 
 	private void hinted(Hints hints) {
-		hints.ready().forEach((lane, position) -> {
+		hints.ready().forEach((lane, spans) -> {
 			if (this.queueOfType.containsKey(lane.type())) {
-				this.rewinds.merge(lane, position, Position::first);
+				this.rewinds.merge(lane, spans, Spans::plus);
 				wake();
 			}
 		});
@@ -106,11 +109,11 @@ public final class Claimer extends Loop implements Node.Listener {
 	@Override
 	protected Duration step() {
 		for (Claimable lane : List.copyOf(this.rewinds.keySet())) {
-			queueOf(lane.type()).planner().rewind(lane, Objects.requireNonNull(this.rewinds.remove(lane)));
+			queueOf(lane.type()).cursors().rewind(lane, Objects.requireNonNull(this.rewinds.remove(lane)));
 		}
 		Duration pause = UNTIL_WOKEN;
 		for (Queue queue : this.queues) {
-			pause = queue.batcher().flush(!queue.container().takesJobs(), queue.planner().reopenLimits(pause));
+			pause = queue.batcher().flush(!queue.container().takesJobs(), queue.cursors().reopenLimits(pause));
 		}
 		if (this.completer.isBehind()) {
 			return BEHIND_PAUSE;
@@ -132,12 +135,11 @@ public final class Claimer extends Loop implements Node.Listener {
 
 	private List<Range> plan() {
 		List<Range> ranges = new ArrayList<>();
-		int poolRoom = this.limits.transactionalCapacity().room();
+		Room poolRoom = this.limits.transactionalCapacity().room();
 		for (Queue queue : this.queues) {
-			int room = queue.container().takesJobs() ? queue.container().workers().room() : 0;
-			List<Range> planned = queue.planner().plan(room, poolRoom);
-			ranges.addAll(planned);
-			poolRoom -= queue.planner().poolCalls(planned);
+			if (queue.container().takesJobs()) {
+				ranges.addAll(queue.planner().plan(queue.container().workers().room(), poolRoom));
+			}
 		}
 		if (!ranges.isEmpty()) {
 			// The first to be served goes last, or it would always take all of the shared
@@ -188,13 +190,13 @@ public final class Claimer extends Loop implements Node.Listener {
 					Collectors.mapping(ClaimedJob::position, Collectors.toList())));
 		for (Range range : ranges) {
 			if (!claim.limits().containsKey(range.type())) {
-				queueOf(range.type()).planner().claimed(range, byLane.getOrDefault(range.jobs(), List.of()));
+				queueOf(range.type()).cursors().claimed(range, byLane.getOrDefault(range.jobs(), List.of()));
 			}
 		}
 		for (TypeLimit limit : claim.limits().values()) {
 			List<Range> asked = ranges.stream().filter((range) -> range.type().equals(limit.type())).toList();
 			if (!asked.isEmpty()) {
-				queueOf(limit.type()).planner()
+				queueOf(limit.type()).cursors()
 					.admitted(asked,
 							claim.jobs().stream().filter((job) -> limit.type().equals(job.limitedAs())).count(), limit);
 			}
@@ -213,7 +215,7 @@ public final class Claimer extends Loop implements Node.Listener {
 		return Objects.requireNonNull(this.queueOfType.get(type));
 	}
 
-	private record Queue(QueueContainer container, ClaimPlanner planner, Batcher batcher) {
+	private record Queue(QueueContainer container, Cursors cursors, ClaimPlanner planner, Batcher batcher) {
 	}
 
 }

@@ -1,6 +1,7 @@
 package io.pgbroker.internal.claim;
 
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 
@@ -10,7 +11,7 @@ import io.pgbroker.internal.execution.Completer;
 import io.pgbroker.internal.execution.WorkerPool;
 import io.pgbroker.internal.jdbc.Database;
 import io.pgbroker.internal.job.Claimable;
-import io.pgbroker.internal.job.Position;
+import io.pgbroker.internal.job.Spans;
 
 /**
  * Runs one job at a time on the calling thread, for the test kit. It takes the steps of
@@ -41,11 +42,11 @@ public final class ManualWorker {
 	 * Run the first ready job, or batch, and return how many jobs that was.
 	 */
 	public int runNext() {
-		for (Map.Entry<Claimable, Position> head : this.store.poll(this.node.types())
+		for (Map.Entry<Claimable, Spans> head : this.store.poll(this.node.types())
 			.ready()
 			.entrySet()
 			.stream()
-			.sorted(Map.Entry.comparingByValue())
+			.sorted(Map.Entry.comparingByValue(Comparator.comparing(Spans::first)))
 			.toList()) {
 			int jobs = run(head.getKey());
 			if (jobs > 0) {
@@ -62,7 +63,7 @@ public final class ManualWorker {
 			.findFirst()
 			.orElseThrow();
 		Batcher batcher = new Batcher(container, this.claimer.payloads(), container.workers()::runHere);
-		Range range = new Range(jobs, container.getQueue(), Position.HEAD, container.jobsPerCall(jobs.type()));
+		Range range = new Range(jobs, container.getQueue(), Spans.ALL, container.jobsPerCall(jobs.type()));
 		int claimed = this.claimer.claim(List.of(range), (job) -> batcher.add(container.endpoint(job.type()), job))
 			.jobs()
 			.size();

@@ -70,9 +70,13 @@ final class QueueContainer implements JobListenerContainer, ClaimPlanner.Queue {
 		return this.settings.workers();
 	}
 
-	@Override
-	public boolean handles(String type) {
+	boolean handles(String type) {
 		return this.endpoints.containsKey(type);
+	}
+
+	@Override
+	public String handledAs(String type) {
+		return endpoint(type).type();
 	}
 
 	@Override

@@ -9,21 +9,25 @@ import java.util.List;
 import java.util.Set;
 import java.util.UUID;
 
+import io.pgbroker.internal.job.Claimable;
 import io.pgbroker.internal.job.Hints;
 import io.pgbroker.internal.job.Lane;
 import io.pgbroker.internal.job.Position;
+import io.pgbroker.internal.job.Span;
+import io.pgbroker.internal.job.Spans;
 
 /**
  * Hints as notification payloads. After a line that names the sender, each is one of:
  *
  * <pre>
- * ready RANK RUN_AT ID TYPE
+ * ready RANK[:LAST_RANK] RUN_AT ID TYPE
  * scheduled RUN_AT
  * event NAME
  * </pre>
  *
- * Any role can listen, so no tenant is named: the receiver is told to poll instead. An
- * empty message, which SQL callers send, says the same.
+ * Without a last rank, the jobs reach to the end of the lane. Any role can listen, so no
+ * tenant is named: the receiver is told to poll instead. An empty message, which SQL
+ * callers send, says the same.
  */
 final class HintFormat {
 
@@ -36,11 +40,7 @@ final class HintFormat {
 
 	List<String> print(Hints hints) {
 		Set<String> lines = new LinkedHashSet<>();
-		hints.ready()
-			.forEach((jobs,
-					from) -> lines.add((jobs instanceof Lane lane && lane.tenant().isEmpty())
-							? "ready " + from.rank() + " " + from.runAt() + " " + from.id() + " " + lane.type()
-							: "event " + Hints.Event.POLL));
+		hints.ready().forEach((jobs, spans) -> spans.list().forEach((span) -> lines.add(line(jobs, span))));
 		if (hints.scheduled() != null) {
 			lines.add("scheduled " + hints.scheduled());
 		}
@@ -52,6 +52,12 @@ final class HintFormat {
 			messages.add(this.sender + String.join("\n", all.subList(start, end)));
 		}
 		return messages;
+	}
+
+	private static String line(Claimable jobs, Span span) {
+		Position from = span.from();
+		return (jobs instanceof Lane lane && lane.tenant().isEmpty()) ? "ready " + from.rank() + ":" + span.lastRank()
+				+ " " + from.runAt() + " " + from.id() + " " + lane.type() : "event " + Hints.Event.POLL;
 	}
 
 	/**
@@ -69,8 +75,10 @@ final class HintFormat {
 	private static void parse(String[] words, Hints hints) {
 		try {
 			if (words[0].equals("ready") && words.length == 5) {
+				String[] ranks = words[1].split(":", 2);
+				Position from = new Position(Integer.parseInt(ranks[0]), time(words[2]), Long.parseLong(words[3]));
 				hints.addReady(Lane.of(words[4]),
-						new Position(Integer.parseInt(words[1]), time(words[2]), Long.parseLong(words[3])));
+						Spans.of((ranks.length == 2) ? new Span(from, Integer.parseInt(ranks[1])) : Span.onward(from)));
 			}
 			else if (words[0].equals("scheduled") && words.length == 2) {
 				hints.addScheduled(time(words[1]));

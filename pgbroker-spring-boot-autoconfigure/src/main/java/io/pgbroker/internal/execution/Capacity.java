@@ -1,70 +1,101 @@
 package io.pgbroker.internal.execution;
 
-import java.time.Duration;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * How many jobs a set of workers should hold: one each, and as many more as they will get
- * through in a few tens of milliseconds. Fast jobs are so claimed by the thousand, and
- * slow ones never ahead of a free worker.
+ * through in a few tens of milliseconds. That is measured for each type and for all
+ * together, and a claim must fit both. Fast jobs are so claimed by the thousand, and slow
+ * or unmeasured ones never ahead of a free worker.
  */
 public final class Capacity {
 
-	private static final long PREFETCHED_WORK_NANOS = Duration.ofMillis(30).toNanos();
-
-	private static final int MAX_PREFETCH = 2_000;
-
 	private final int workers;
 
-	private final AtomicInteger held = new AtomicInteger();
+	private final Pace overall;
 
-	/**
-	 * Prefetch is earned one finished job at a time, so a single fast job among slow ones
-	 * does not open the floodgates. Workers may overwrite each other's updates to this
-	 * and the average, which only blurs an estimate.
-	 */
-	private volatile int earned;
+	private final Map<String, Pace> types = new ConcurrentHashMap<>();
 
-	private volatile long averageNanos;
+	private volatile boolean awaitsFreeWorker;
 
 	Capacity(int workers) {
 		this.workers = workers;
+		this.overall = new Pace(workers);
 	}
 
 	/**
-	 * Return how many jobs to claim now. That is none until half of the prefetch is used
-	 * up, which keeps batches large.
+	 * Return what the next claim may take. Only the claimer's thread calls this.
 	 */
-	public int room() {
-		int prefetch = (int) Math.min(this.earned, PREFETCHED_WORK_NANOS * this.workers / (this.averageNanos + 1));
-		int room = this.workers + prefetch - this.held.get();
-		return (room > prefetch / 2) ? room : 0;
-	}
-
-	/**
-	 * Whether jobs have been so short, for so long, that a round trip for each counts.
-	 */
-	boolean jobsAreShort() {
-		return this.earned >= 100 && this.averageNanos < PREFETCHED_WORK_NANOS;
-	}
-
-	void claimed() {
-		this.held.incrementAndGet();
-	}
-
-	void finished(long nanos) {
-		int earned = this.earned;
-		long average = this.averageNanos;
-		this.averageNanos = (earned == 0) ? nanos : average + (nanos - average) / 16;
-		if (earned < MAX_PREFETCH) {
-			this.earned = earned + 1;
+	public Room room() {
+		int free = freeWorkers();
+		if (free > 0) {
+			this.awaitsFreeWorker = false;
 		}
-		this.held.decrementAndGet();
+		int calls = calls();
+		double load = 0;
+		if (calls > 0) {
+			for (Pace pace : this.types.values()) {
+				load += pace.held() * pace.weight();
+			}
+		}
+		return new Room(this, calls, free, 1 - load);
 	}
 
-	void handedBack() {
-		this.earned = 0;
-		this.held.decrementAndGet();
+	/**
+	 * Return how many jobs of any types to claim now. That is none until half of the
+	 * prefetch is used up, which keeps batches large.
+	 */
+	int calls() {
+		int prefetch = this.overall.prefetch();
+		int free = freeWorkers();
+		return (free + prefetch > prefetch / 2 && (free > 0 || !this.awaitsFreeWorker)) ? free + prefetch : 0;
+	}
+
+	/**
+	 * Negative while jobs wait for a worker.
+	 */
+	private int freeWorkers() {
+		return this.workers - this.overall.held();
+	}
+
+	/**
+	 * Offer no room until a worker is free.
+	 */
+	void awaitFreeWorker() {
+		this.awaitsFreeWorker = true;
+	}
+
+	int workers() {
+		return this.workers;
+	}
+
+	Pace paceOf(String type) {
+		Pace pace = this.types.get(type);
+		return (pace != null) ? pace : this.types.computeIfAbsent(type, (key) -> new Pace(this.workers));
+	}
+
+	/**
+	 * Whether the type's jobs have been so short, for so long, that a round trip for each
+	 * counts.
+	 */
+	boolean jobsAreShort(String type) {
+		return paceOf(type).isShort();
+	}
+
+	void claimed(String type) {
+		paceOf(type).claimed();
+		this.overall.claimed();
+	}
+
+	void finished(String type, long nanos) {
+		paceOf(type).finished(nanos);
+		this.overall.finished(nanos);
+	}
+
+	void handedBack(String type) {
+		paceOf(type).handedBack();
+		this.overall.handedBack();
 	}
 
 }

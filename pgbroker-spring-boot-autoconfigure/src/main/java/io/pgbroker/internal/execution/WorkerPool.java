@@ -95,7 +95,7 @@ public final class WorkerPool {
 		return this.runs;
 	}
 
-	public int room() {
+	public Room room() {
 		return this.capacity.room();
 	}
 
@@ -134,14 +134,15 @@ public final class WorkerPool {
 	}
 
 	private Execution prepare(JobEndpoint endpoint, List<ClaimedJob> jobs, Duration maxWait) {
-		return this.invoker.prepare(endpoint, jobs, maxWait, this.capacity.jobsAreShort(), this.completer::committed);
+		return this.invoker.prepare(endpoint, jobs, maxWait, this.capacity.jobsAreShort(endpoint.type()),
+				this.completer::committed);
 	}
 
 	private void hold(Execution run) {
 		this.runs.add(run);
-		this.capacity.claimed();
+		this.capacity.claimed(run.endpoint().type());
 		if (sharesPool(run.endpoint())) {
-			this.limits.transactionalCapacity().claimed();
+			this.limits.transactionalCapacity().claimed(run.endpoint().type());
 		}
 	}
 
@@ -199,14 +200,25 @@ public final class WorkerPool {
 			return;
 		}
 		long start = System.nanoTime();
-		Outcome outcome = this.invoker.invoke(run);
-		long nanos = System.nanoTime() - start;
-		if (run.leave()) {
-			end(run, Objects.requireNonNullElse(run.verdict(), outcome), nanos, mayStart);
+		long nanos = -1;
+		try {
+			Outcome outcome = this.invoker.invoke(run);
+			nanos = System.nanoTime() - start;
+			if (run.leave()) {
+				end(run, Objects.requireNonNullElse(run.verdict(), outcome), nanos, mayStart);
+			}
 		}
-		this.capacity.finished(nanos);
+		finally {
+			// Even after an OutOfMemoryError, or the worker would count as taken for
+			// ever.
+			release(run, (nanos >= 0) ? nanos : System.nanoTime() - start);
+		}
+	}
+
+	private void release(Execution run, long nanos) {
+		this.capacity.finished(run.endpoint().type(), nanos);
 		if (sharesPool(run.endpoint())) {
-			this.limits.transactionalCapacity().finished(nanos);
+			this.limits.transactionalCapacity().finished(run.endpoint().type(), nanos);
 		}
 		announceRoom(run);
 	}
@@ -232,9 +244,9 @@ public final class WorkerPool {
 	void handBack(Execution run) {
 		if (run.move(State.WAITING, State.ENDED)) {
 			report(run, run.isSuspect() ? SUSPECT_HANDED_BACK : Outcome.HANDED_BACK, 0);
-			this.capacity.handedBack();
+			this.capacity.handedBack(run.endpoint().type());
 			if (sharesPool(run.endpoint())) {
-				this.limits.transactionalCapacity().handedBack();
+				this.limits.transactionalCapacity().handedBack(run.endpoint().type());
 			}
 			announceRoom(run);
 		}
@@ -265,8 +277,8 @@ public final class WorkerPool {
 	}
 
 	private void announceRoom(Execution run) {
-		if (this.capacity.room() > 0
-				|| (sharesPool(run.endpoint()) && this.limits.transactionalCapacity().room() > 0)) {
+		if (this.capacity.calls() > 0
+				|| (sharesPool(run.endpoint()) && this.limits.transactionalCapacity().calls() > 0)) {
 			this.onRoom.run();
 		}
 	}

@@ -13,13 +13,13 @@ import io.pgbroker.internal.jdbc.Columns;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a change to the tables has left something to do. Any number of hints merge into
- * one for each lane, and losing one only delays its work until the next poll. Not
+ * Where a change to the tables has left something to do. Any number of hints merge into a
+ * few spans for each lane, and losing one only delays its work until the next poll. Not
  * thread-safe.
  */
 public final class Hints {
 
-	private final Map<Claimable, Position> ready = new HashMap<>();
+	private final Map<Claimable, Spans> ready = new HashMap<>();
 
 	private @Nullable Instant scheduled;
 
@@ -32,10 +32,15 @@ public final class Hints {
 	}
 
 	/**
-	 * These jobs are ready, from this position on.
+	 * These jobs are ready from this position on, as far as its own rank goes.
+	 * {@link Position#HEAD} stands for all of them.
 	 */
 	public void addReady(Claimable jobs, Position position) {
-		this.ready.merge(jobs, position, Position::first);
+		addReady(jobs, Spans.at(position));
+	}
+
+	public void addReady(Claimable jobs, Spans spans) {
+		this.ready.merge(jobs, spans, Spans::plus);
 	}
 
 	/**
@@ -57,6 +62,7 @@ public final class Hints {
 	public Hints add(ResultSet row) throws SQLException {
 		switch (row.getString("kind")) {
 			case "READY" -> addReady(Lane.read(row), Position.read(row));
+			case "ONWARD" -> addReady(Lane.read(row), Spans.of(Span.onward(Position.read(row))));
 			case "LIMITED" -> addReady(new LimitedType(row.getString("type")), Position.HEAD);
 			case "SCHEDULED" -> addScheduled(Columns.instant(row, "run_at"));
 			case "RECHECK" -> add(Event.RECHECK);
@@ -73,7 +79,7 @@ public final class Hints {
 		this.events.addAll(other.events);
 	}
 
-	public Map<Claimable, Position> ready() {
+	public Map<Claimable, Spans> ready() {
 		return Collections.unmodifiableMap(this.ready);
 	}
 

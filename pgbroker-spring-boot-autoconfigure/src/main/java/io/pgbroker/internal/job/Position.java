@@ -26,10 +26,6 @@ public record Position(int rank, Instant runAt, long id) implements Comparable<P
 		return new Position(this.rank, this.runAt, this.id + 1);
 	}
 
-	public static Position first(Position one, Position other) {
-		return (one.compareTo(other) <= 0) ? one : other;
-	}
-
 	@Override
 	public int compareTo(Position other) {
 		if (this.rank != other.rank) {

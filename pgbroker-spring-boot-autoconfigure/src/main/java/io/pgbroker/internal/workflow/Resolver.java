@@ -52,8 +52,9 @@ public final class Resolver extends Loop {
 		// Merged here, since a large reply could stall on a frozen node that holds the
 		// resolver's lock.
 		this.database.query("""
-				SELECT kind, type, tenant, min(rank) AS rank, min(run_at) AS run_at, min(id) AS id
-				FROM pgbroker.resolve(?) GROUP BY kind, type, tenant""", (row, index) -> hints.add(row), BATCH_SIZE);
+				SELECT kind, type, tenant, rank, min(run_at) AS run_at, min(id) AS id
+				FROM pgbroker.resolve(?) GROUP BY kind, type, tenant, rank""", (row, index) -> hints.add(row),
+				BATCH_SIZE);
 		return hints;
 	}
 

@@ -1,10 +1,11 @@
--- How jobs reach a worker. poll.sql says what a lane and a position are.
+-- How jobs reach a worker. poll.sql says what a lane, a position and a span are.
 
--- Moves up to counts[i] jobs of each lane, from the given position on, into one new lease. No lane may be named
+-- Moves up to counts[i] jobs of each lane into one new lease, from its spans in their order. No lane may be named
 -- twice. A limited type is claimed for all tenants at once, whichever are named.
 CREATE OR REPLACE FUNCTION pgbroker.claim(
     claimer uuid, lease_number bigint, types text[], ranks integer[], run_ats timestamptz[], ids bigint[],
-    counts integer[], queues text[] DEFAULT NULL, tenants text[] DEFAULT '{""}')
+    counts integer[], queues text[] DEFAULT NULL, tenants text[] DEFAULT '{""}',
+    last_ranks integer[] DEFAULT '{2147483647}', last_spans integer[] DEFAULT '{1}')
 RETURNS void
 LANGUAGE plpgsql SET enable_seqscan = off AS $$
 DECLARE
@@ -16,7 +17,8 @@ DECLARE
     tokens integer[];
 BEGIN
     -- Cheaper than starting the loop's query, which most claims have no use for.
-    IF EXISTS (SELECT FROM pgbroker.pause) OR EXISTS (SELECT FROM pgbroker.type_limit WHERE type = ANY (types)) THEN
+    IF EXISTS (SELECT FROM pgbroker.pause WHERE kind = ANY ('{TYPE,QUEUE,TENANT}') AND name = ANY (types || queues || tenants))
+        OR EXISTS (SELECT FROM pgbroker.type_limit WHERE type = ANY (types)) THEN
         FOR special IN
             SELECT type, array_agg(i) AS lanes, sum(count)::integer AS count, bool_or(paused) AS paused, bool_or(limited) AS limited
             FROM (
@@ -41,12 +43,15 @@ BEGIN
     END IF;
     -- The locks keep these rows in place for the next statement.
     SELECT array_agg(next.ctid), array_agg(next.id), array_agg(next.token) INTO places, job_ids, tokens
-    FROM unnest(types, ranks, run_ats, ids, counts, tenants) AS wanted (type, rank, run_at, id, count, tenant),
-        LATERAL (SELECT r.ctid, r.id, r.token FROM pgbroker.ready r
-                 WHERE (r.type, r.tenant) = (wanted.type, wanted.tenant)
-                   AND (r.rank, r.run_at, r.id) >= (wanted.rank, wanted.run_at, wanted.id)
-                 ORDER BY r.rank, r.run_at, r.id LIMIT wanted.count
-                 FOR UPDATE SKIP LOCKED) next;
+    FROM unnest(types, tenants, counts, last_spans) WITH ORDINALITY AS wanted (type, tenant, count, last_span, i),
+        LATERAL (SELECT job.*
+                 FROM generate_series(coalesce(last_spans[i - 1], 0) + 1, last_span) AS span,
+                     LATERAL (SELECT r.ctid, r.id, r.token FROM pgbroker.ready r
+                              WHERE (r.type, r.tenant) = (wanted.type, wanted.tenant) AND r.rank <= last_ranks[span]
+                                AND (r.rank, r.run_at, r.id) >= (ranks[span], run_ats[span], ids[span])
+                              ORDER BY r.rank, r.run_at, r.id LIMIT wanted.count
+                              FOR UPDATE SKIP LOCKED) job
+                 LIMIT wanted.count) next;
     DELETE FROM pgbroker.ready WHERE ctid = ANY (places);
     IF cardinality(admitted) > 0 THEN
         SELECT job_ids || array_agg(id), tokens || array_agg(token) INTO job_ids, tokens FROM unnest(admitted);

@@ -45,8 +45,8 @@ BEGIN
     ), noted AS (
         INSERT INTO pgbroker.firing (at, job_id, schedule, tenant) SELECT at, id, name, tenant FROM job
     )
-    SELECT CASE WHEN is_ready THEN 'READY' ELSE 'SCHEDULED' END, type, tenant, min(~priority), min(run_at), min(id), count(*)
-    FROM job GROUP BY 1, type, tenant;
+    SELECT CASE WHEN is_ready THEN 'READY' ELSE 'SCHEDULED' END, type, tenant, ~priority, min(run_at), min(id), count(*)
+    FROM job GROUP BY 1, type, tenant, priority;
 END $$;
 
 -- Advances each schedule that still has the given version, and enqueues its firings: those in

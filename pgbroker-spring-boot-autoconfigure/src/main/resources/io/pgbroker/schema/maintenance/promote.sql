@@ -12,7 +12,7 @@ BEGIN
 END $$;
 
 -- Moves up to max_jobs due jobs from scheduled to ready, looking no further back than since. Returns for
--- each lane a position at or before its moved jobs, how many they are, and when the last of them fell due.
+-- each lane and rank a position at or before its moved jobs, how many they are, and when the last of them fell due.
 CREATE OR REPLACE FUNCTION pgbroker.promote(since timestamptz, max_jobs integer)
 RETURNS TABLE (type text, tenant text, rank integer, run_at timestamptz, id bigint, jobs bigint, last_run_at timestamptz)
 LANGUAGE plpgsql SET enable_seqscan = off AS $$
@@ -30,5 +30,5 @@ BEGIN
     ), moved AS (
         INSERT INTO pgbroker.ready (run_at, id, rank, token, type, tenant) SELECT * FROM due
     )
-    SELECT type, tenant, min(rank), min(run_at), min(id), count(*), max(run_at) FROM due GROUP BY type, tenant;
+    SELECT type, tenant, rank, min(run_at), min(id), count(*), max(run_at) FROM due GROUP BY type, tenant, rank;
 END $$;

@@ -17,10 +17,14 @@ import java.util.stream.IntStream;
 import io.pgbroker.internal.claim.ClaimStore.Range;
 import io.pgbroker.internal.claim.ClaimStore.TypeLimit;
 import io.pgbroker.internal.claim.ClaimStore.Waiting;
+import io.pgbroker.internal.execution.Room;
+import io.pgbroker.internal.execution.TestWorkers;
 import io.pgbroker.internal.job.Claimable;
 import io.pgbroker.internal.job.Lane;
 import io.pgbroker.internal.job.LimitedType;
 import io.pgbroker.internal.job.Position;
+import io.pgbroker.internal.job.Span;
+import io.pgbroker.internal.job.Spans;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -49,7 +53,9 @@ class ClaimPlannerTests {
 
 	private final Map<Claimable, NavigableSet<Position>> ready = new HashMap<>();
 
-	private final ClaimPlanner planner = new ClaimPlanner(this::peek, new NamedTypes());
+	private final Cursors cursors = new Cursors((type) -> !type.equals("unknown"));
+
+	private final ClaimPlanner planner = new ClaimPlanner(this::peek, new NamedTypes(), this.cursors);
 
 	private long lastId;
 
@@ -62,8 +68,12 @@ class ClaimPlannerTests {
 	}
 
 	private List<Waiting> jobsIn(Range range) {
-		return jobsOf(range.jobs()).tailSet(range.from(), true)
+		return range.spans()
+			.list()
 			.stream()
+			.flatMap((span) -> jobsOf(range.jobs()).tailSet(span.from(), true)
+				.stream()
+				.takeWhile((position) -> position.rank() <= span.lastRank()))
 			.limit(range.count())
 			.map((position) -> new Waiting((Lane) range.jobs(), position))
 			.toList();
@@ -84,7 +94,7 @@ class ClaimPlannerTests {
 
 	private Waiting enqueue(Lane lane, int priority) {
 		Waiting job = insert(lane, priority);
-		this.planner.rewind(lane, job.position());
+		this.cursors.rewind(lane, Spans.at(job.position()));
 		return job;
 	}
 
@@ -96,17 +106,24 @@ class ClaimPlannerTests {
 		return claim(room, room);
 	}
 
+	private List<Waiting> claim(int room, int poolRoom) {
+		return claim(plan(room, poolRoom));
+	}
+
+	private List<Range> plan(int room, int poolRoom) {
+		return this.planner.plan(new TestWorkers(room).room(), new TestWorkers(poolRoom).room());
+	}
+
 	/**
 	 * Do as {@link Claimer} does for types without limits.
 	 */
-	private List<Waiting> claim(int room, int poolRoom) {
-		List<Range> plan = this.planner.plan(room, poolRoom);
+	private List<Waiting> claim(List<Range> plan) {
 		assertThat(plan).extracting(Range::jobs).doesNotHaveDuplicates();
 		List<Waiting> claimed = new ArrayList<>();
 		for (Range range : plan) {
 			List<Waiting> jobs = jobsIn(range);
 			jobs.forEach((job) -> jobsOf(job.lane()).remove(job.position()));
-			this.planner.claimed(range, jobs.stream().map(Waiting::position).toList());
+			this.cursors.claimed(range, jobs.stream().map(Waiting::position).toList());
 			claimed.addAll(jobs);
 		}
 		claimed.sort(Comparator.comparing(Waiting::position));
@@ -118,7 +135,7 @@ class ClaimPlannerTests {
 	}
 
 	private static Range range(Claimable jobs, Position from, int count) {
-		return new Range(jobs, "default", from, count);
+		return new Range(jobs, "default", Spans.at(from), count);
 	}
 
 	@Nested
@@ -144,7 +161,7 @@ class ClaimPlannerTests {
 				// Runs of one type, so that some lanes are deeper than a peek.
 				Lane lane = Lane.of("type" + random.nextInt(6));
 				for (int i = (round < 300) ? random.nextInt(2 * room + 1) : 0; i > 0; i--) {
-					waiting.add(enqueue(lane, random.nextInt(20) / 19));
+					waiting.add(enqueue(lane, (random.nextInt(4) == 0) ? random.nextInt(30) : 0));
 				}
 				waiting.sort(Comparator.comparing(Waiting::position));
 				List<Waiting> claimed = claim(room);
@@ -168,16 +185,16 @@ class ClaimPlannerTests {
 	}
 
 	@Nested
-	class Cursors {
+	class Hinting {
 
-		private final ClaimPlanner planner = ClaimPlannerTests.this.planner;
+		private final Cursors cursors = ClaimPlannerTests.this.cursors;
 
 		@Test
 		void nothingIsPlannedWithoutAHintOrWithoutRoom() {
 			Waiting job = insert(MAIL, 0);
-			assertThat(this.planner.plan(5, 5)).isEmpty();
-			this.planner.rewind(MAIL, Position.HEAD);
-			assertThat(this.planner.plan(0, 5)).isEmpty();
+			assertThat(plan(5, 5)).isEmpty();
+			this.cursors.rewind(MAIL, Spans.ALL);
+			assertThat(plan(0, 5)).isEmpty();
 			assertThat(claim(5)).containsExactly(job);
 		}
 
@@ -185,43 +202,45 @@ class ClaimPlannerTests {
 		void singleLaneIsClaimedWithoutAPeekFromWhereTheLastClaimEnded() {
 			List<Waiting> jobs = enqueueMany(5, MAIL);
 			claim(2);
-			assertThat(this.planner.plan(2, 2)).containsExactly(range(MAIL, jobs.get(1).position().next(), 2));
+			assertThat(plan(2, 2)).containsExactly(range(MAIL, jobs.get(1).position().next(), 2));
 			assertThat(ClaimPlannerTests.this.peekedJobs).isZero();
 		}
 
 		@Test
-		void hintMovesACursorBackButNeverForward() {
-			enqueueMany(5, MAIL);
+		void hintAddsItsOwnPriorityToACursorAndNeverMovesItForward() {
+			List<Waiting> jobs = enqueueMany(5, MAIL);
 			claim(2);
 			Waiting urgent = enqueue(MAIL, 1);
 			enqueue(MAIL, 0);
-			assertThat(this.planner.plan(2, 2)).containsExactly(range(MAIL, urgent.position(), 2));
+			assertThat(plan(2, 2)).flatExtracting((range) -> range.spans().list())
+				.containsExactly(Span.at(urgent.position()), Span.at(jobs.get(1).position().next()));
+			assertThat(claim(2)).containsExactly(urgent, jobs.get(2));
 		}
 
 		@Test
 		void planThatWasNeverClaimedIsMadeAgain() {
 			enqueueMany(2, MAIL);
 			enqueueMany(2, REPORT);
-			List<Range> lost = this.planner.plan(3, 3);
-			assertThat(this.planner.plan(3, 3)).isNotEmpty().containsExactlyInAnyOrderElementsOf(lost);
+			List<Range> lost = plan(3, 3);
+			assertThat(plan(3, 3)).isNotEmpty().containsExactlyInAnyOrderElementsOf(lost);
 		}
 
 		@Test
 		void laneThatRunsDryIsLeftAloneUntilTheNextHint() {
 			enqueue(MAIL, 0);
 			claim(2);
-			assertThat(this.planner.plan(2, 2)).isEmpty();
+			assertThat(plan(2, 2)).isEmpty();
 			Waiting next = enqueue(MAIL, 0);
 			assertThat(claim(2)).containsExactly(next);
 		}
 
 		@Test
 		void laneThatAPeekFindsEmptyIsLeftAloneToo() {
-			this.planner.rewind(REPORT, Position.HEAD);
+			this.cursors.rewind(REPORT, Spans.ALL);
 			enqueueMany(5, MAIL);
 			claim(1);
 			insert(REPORT, 9);
-			assertThat(this.planner.plan(1, 1)).extracting(Range::jobs).containsExactly(MAIL);
+			assertThat(plan(1, 1)).extracting(Range::jobs).containsExactly(MAIL);
 		}
 
 	}
@@ -258,8 +277,8 @@ class ClaimPlannerTests {
 
 		@Test
 		void tenantThatTurnsOutToHaveNothingPassesItsTurnOn() {
-			ClaimPlannerTests.this.planner.rewind(new Lane("mail", "idle"), Position.HEAD);
-			ClaimPlannerTests.this.planner.rewind(new Lane("report", "idle"), Position.HEAD);
+			ClaimPlannerTests.this.cursors.rewind(new Lane("mail", "idle"), Spans.ALL);
+			ClaimPlannerTests.this.cursors.rewind(new Lane("report", "idle"), Spans.ALL);
 			Waiting job = enqueue(new Lane("mail", "busy"), 0);
 			assertThat(claim(1)).containsExactly(job);
 		}
@@ -331,8 +350,12 @@ class ClaimPlannerTests {
 			Lane lane = Lane.of("atomic-batch");
 			enqueueMany(100, lane);
 			assertThat(claim(5, 2)).hasSize(20);
-			assertThat(ClaimPlannerTests.this.planner
-				.poolCalls(List.of(range(lane, Position.HEAD, 11), range(MAIL, Position.HEAD, 7)))).isEqualTo(2);
+			Room pool = new TestWorkers(5).room();
+			jobsOf(lane).clear();
+			enqueueMany(11, lane);
+			enqueueMany(7, MAIL);
+			ClaimPlannerTests.this.planner.plan(new TestWorkers(50).room(), pool);
+			assertThat(pool.calls()).isEqualTo(3);
 		}
 
 		@Test
@@ -383,46 +406,113 @@ class ClaimPlannerTests {
 	}
 
 	@Nested
+	class SlowAmongFast {
+
+		private static final Duration FAST = Duration.ofNanos(1_000);
+
+		private final TestWorkers workers = new TestWorkers(4);
+
+		private final TestWorkers pool = new TestWorkers(2);
+
+		@Test
+		void urgentSlowJobIsNotPassedWhileItWaitsForAFreeWorker() {
+			holdFastJobs("mail", this.workers);
+			enqueueMany(100, MAIL);
+			Waiting slow = enqueue(REPORT, 9);
+			assertThat(claimWhatFits()).isEmpty();
+			ClaimPlannerTests.this.peekedJobs = 0;
+			this.workers.finish("mail", 6, FAST);
+			assertThat(claimWhatFits()).isEmpty();
+			assertThat(ClaimPlannerTests.this.peekedJobs).isZero();
+			this.workers.finish("mail", 1, FAST);
+			assertThat(claimWhatFits()).startsWith(slow).hasSizeGreaterThan(10);
+		}
+
+		@Test
+		void fastJobsAheadOfASlowOneAreClaimedAndThoseBehindItWait() {
+			holdFastJobs("mail", this.workers);
+			List<Waiting> ahead = enqueueMany(20, MAIL);
+			enqueue(REPORT, 0);
+			enqueueMany(20, MAIL);
+			assertThat(claimWhatFits()).isEqualTo(ahead);
+		}
+
+		@Test
+		void tenantWithSlowJobsKeepsItsTurnUntilAWorkerIsFree() {
+			holdFastJobs("mail", this.workers);
+			enqueueMany(5_000, new Lane("mail", "fast"));
+			enqueueMany(5, new Lane("report", "slow"));
+			assertThat(countBy(Lane::tenant, claimWhatFits())).containsOnlyKeys("fast");
+			assertThat(claimWhatFits()).isEmpty();
+			this.workers.finish("mail", 7, FAST);
+			assertThat(countBy(Lane::tenant, claimWhatFits())).containsEntry("slow", 1L);
+		}
+
+		@Test
+		void slowTransactionalJobHoldsUpOnlyOtherTransactionalOnes() {
+			this.workers.run("mail", 2_000, FAST);
+			this.workers.run("atomic", 2_000, FAST);
+			holdFastJobs("atomic", this.pool);
+			Waiting slow = enqueue(Lane.of("atomic-slow"), 9);
+			enqueueMany(20, ATOMIC);
+			enqueueMany(20, MAIL);
+			assertThat(countBy(Lane::type, claimWhatFits())).containsOnly(entry("mail", 20L));
+			this.pool.finish("atomic", 9, FAST);
+			assertThat(claimWhatFits()).startsWith(slow);
+		}
+
+		private void holdFastJobs(String type, TestWorkers holder) {
+			holder.run(type, 2_000, FAST);
+			holder.claim(type, 10);
+		}
+
+		private List<Waiting> claimWhatFits() {
+			return claim(ClaimPlannerTests.this.planner.plan(this.workers.room(), this.pool.room()));
+		}
+
+	}
+
+	@Nested
 	class LimitedTypes {
 
 		private static final TypeLimit LIMIT = new TypeLimit("mail", "mail", null, false);
 
-		private final ClaimPlanner planner = ClaimPlannerTests.this.planner;
+		private final Cursors cursors = ClaimPlannerTests.this.cursors;
 
 		@Test
 		void typeThatGotAllItAskedForIsAskedAgainFromItsHead() {
 			enqueueMany(5, MAIL);
 			admit(3, 3, LIMIT);
-			assertThat(this.planner.plan(3, 3)).containsExactly(range(MAIL, Position.HEAD, 3));
+			assertThat(plan(3, 3)).containsExactly(range(MAIL, Position.HEAD, 3));
 		}
 
 		@Test
 		void typeThatIsAtItsLimitWaitsForAHint() {
 			enqueueMany(5, MAIL);
 			admit(3, 2, LIMIT);
-			assertThat(this.planner.reopenLimits(DAY)).isEqualTo(DAY);
-			assertThat(this.planner.plan(3, 3)).isEmpty();
-			this.planner.rewind(MAIL, Position.HEAD);
-			assertThat(this.planner.plan(3, 3)).containsExactly(range(MAIL, Position.HEAD, 3));
+			assertThat(this.cursors.reopenLimits(DAY)).isEqualTo(DAY);
+			assertThat(plan(3, 3)).isEmpty();
+			this.cursors.rewind(MAIL, Spans.ALL);
+			assertThat(plan(3, 3)).containsExactly(range(MAIL, Position.HEAD, 3));
 		}
 
 		@Test
 		void rateLimitSaysHowLongToPause() {
 			enqueueMany(5, MAIL);
 			admit(3, 0, new TypeLimit("mail", "mail", Duration.ofHours(1), false));
-			assertThat(this.planner.reopenLimits(DAY)).isBetween(Duration.ofMinutes(50), Duration.ofHours(1));
-			assertThat(this.planner.reopenLimits(Duration.ofSeconds(1))).hasSeconds(1);
-			assertThat(this.planner.plan(3, 3)).isEmpty();
+			assertThat(this.cursors.reopenLimits(DAY)).isBetween(Duration.ofMinutes(50), Duration.ofHours(1));
+			assertThat(this.cursors.reopenLimits(Duration.ofSeconds(1))).hasSeconds(1);
+			assertThat(plan(3, 3)).isEmpty();
 		}
 
 		@Test
 		void typeIsAskedAgainOnceWhenItsRateLimitLetsUp() {
 			enqueueMany(5, MAIL);
 			admit(3, 0, new TypeLimit("mail", "mail", Duration.ZERO, false));
-			assertThat(this.planner.reopenLimits(DAY)).isEqualTo(DAY);
+			assertThat(this.cursors.reopenLimits(DAY)).isEqualTo(DAY);
 			assertThat(admit(3, 0, LIMIT)).containsExactly(range(MAIL, Position.HEAD, 3));
-			this.planner.reopenLimits(DAY);
-			assertThat(this.planner.plan(3, 3)).isEmpty();
+			this.cursors.reopenLimits(DAY);
+			assertThat(plan(3, 3)).isEmpty();
 		}
 
 		@Test
@@ -430,7 +520,7 @@ class ClaimPlannerTests {
 			List.of("a", "b", "c").forEach((tenant) -> enqueueMany(5, new Lane("mail", tenant)));
 			admit(2, 2, LIMIT);
 			Waiting report = enqueue(new Lane("report", "a"), 0);
-			assertThat(this.planner.plan(6, 6)).containsExactly(range(new LimitedType("mail"), Position.HEAD, 3),
+			assertThat(plan(6, 6)).containsExactly(range(new LimitedType("mail"), Position.HEAD, 3),
 					range(report.lane(), report.position(), 3));
 		}
 
@@ -438,27 +528,27 @@ class ClaimPlannerTests {
 		void formerNameIsClaimedUnderTodays() {
 			enqueueMany(5, Lane.of("letter"));
 			admit(3, 0, new TypeLimit("letter", "mail", null, false));
-			assertThat(this.planner.plan(3, 3)).containsExactly(range(MAIL, Position.HEAD, 3));
+			assertThat(plan(3, 3)).containsExactly(range(MAIL, Position.HEAD, 3));
 		}
 
 		@Test
 		void formerNameWithTenantsIsClaimedUnderTodaysForAllOfThem() {
 			enqueueMany(5, new Lane("letter", "a"));
 			admit(3, 0, new TypeLimit("letter", "mail", null, false));
-			assertThat(this.planner.plan(3, 3)).containsExactly(range(new LimitedType("mail"), Position.HEAD, 3));
+			assertThat(plan(3, 3)).containsExactly(range(new LimitedType("mail"), Position.HEAD, 3));
 		}
 
 		@Test
 		void nodeThatKnowsOnlyTheFormerNameLeavesItsJobsAlone() {
 			enqueueMany(5, Lane.of("letter"));
 			admit(3, 0, new TypeLimit("letter", "unknown", null, false));
-			assertThat(this.planner.plan(3, 3)).isEmpty();
+			assertThat(plan(3, 3)).isEmpty();
 		}
 
 		private List<Range> admit(int room, int admitted, TypeLimit limit) {
-			List<Range> plan = this.planner.plan(room, room);
+			List<Range> plan = plan(room, room);
 			assertThat(plan).isNotEmpty();
-			this.planner.admitted(plan, admitted, limit);
+			this.cursors.admitted(plan, admitted, limit);
 			return plan;
 		}
 
@@ -472,8 +562,8 @@ class ClaimPlannerTests {
 		}
 
 		@Override
-		public boolean handles(String type) {
-			return !type.equals("unknown");
+		public String handledAs(String type) {
+			return type;
 		}
 
 		@Override

@@ -1,5 +1,6 @@
 package io.pgbroker.internal.claim;
 
+import java.sql.Connection;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -19,10 +20,13 @@ import io.pgbroker.JobRequest;
 import io.pgbroker.JobState;
 import io.pgbroker.fixture.Gate;
 import io.pgbroker.fixture.TestCluster;
+import io.pgbroker.fixture.TestDatabase;
 import io.pgbroker.fixture.TestNode;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
@@ -95,6 +99,73 @@ class ClaimTests {
 		gate.awaitArrivals(2);
 		assertThat(this.cluster.database().count("pgbroker.ready")).isEqualTo(48);
 		gate.open();
+	}
+
+	@ParameterizedTest
+	@ValueSource(strings = { "other", "atomic" })
+	void prefetchThatOneTypeHasEarnedIsNotSpentOnAnother(String type) {
+		Gate gate = this.cluster.closeLater(new Gate());
+		TestNode node = this.cluster.worker("pgbroker.queues.default.concurrency=2");
+		node.jobs().enqueueAll(Collections.nCopies(2_000, request("plain")));
+		await().until(() -> this.cluster.database().count("pgbroker.job") == 0);
+		node.script((job) -> gate.pass());
+		node.jobs().enqueueAll(Collections.nCopies(50, request(type)));
+		gate.awaitArrivals(2);
+		node.awaitClaim();
+		assertThat(this.cluster.database().count("pgbroker.ready WHERE token = 0")).isEqualTo(48);
+		gate.open();
+	}
+
+	@Test
+	void urgentJobsAreClaimedWithoutReadingTheDeadRowsOfLowerPriorities() throws Exception {
+		TestDatabase database = this.cluster.database();
+		TestNode node = this.cluster.worker(NO_POLLING);
+		try (Connection snapshot = database.dataSource().getConnection()) {
+			snapshot.createStatement().execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT FROM effect");
+			node.jobs().enqueueAll(Collections.nCopies(2_000, request("plain")));
+			await().until(() -> database.count("pgbroker.job") == 0);
+			for (int i = 0; i < 30; i++) {
+				JobRequest urgent = request("plain").priority(1 + i % 3);
+				node.awaitState(node.enqueue((i % 2 == 0) ? urgent : urgent.delay(Duration.ofMillis(5))),
+						JobState.SUCCEEDED);
+			}
+			// A backend reports what it has read when it ends, at the latest.
+			node.close();
+			await().until(() -> database
+				.count("pg_stat_activity WHERE datname = current_database() AND backend_type = 'client backend'") == 2);
+		}
+		long rowsRead = await().until(() -> database.jdbc()
+			.queryForObject("SELECT idx_tup_read FROM pg_stat_user_indexes WHERE indexrelname = 'ready_pkey'",
+					Long.class),
+				(rows) -> rows >= 2_000);
+		assertThat(rowsRead).isLessThan(20_000);
+	}
+
+	@Test
+	void jobsOfAnyNumberOfPrioritiesRunInOrderAfterOnePoll() {
+		List<Long> order = Collections.synchronizedList(new ArrayList<>());
+		List<Long> ids = this.cluster.producer()
+			.jobs()
+			.enqueueAll(IntStream.range(0, 60).mapToObj((i) -> request("plain").priority(-i / 2)).toList())
+			.stream()
+			.map(EnqueuedJob::id)
+			.toList();
+		TestNode node = this.cluster
+			.worker(NO_POLLING, "pgbroker.queues.default.concurrency=1", "pgbroker.worker.auto-startup=false")
+			.script((job) -> order.add(job.id()));
+		node.container().start();
+		await().until(() -> order.size() == 60);
+		assertThat(order).isEqualTo(ids);
+	}
+
+	@Test
+	void jobsOfSeveralPrioritiesThatFallDueTogetherAllStartWithoutAPoll() {
+		TestNode node = this.cluster.worker(NO_POLLING);
+		node.jobs()
+			.enqueueAll(IntStream.range(0, 20)
+				.mapToObj((i) -> request("plain").priority(i).delay(Duration.ofMillis(300)))
+				.toList());
+		await().until(() -> this.cluster.database().count("pgbroker.history") == 20);
 	}
 
 	@Test

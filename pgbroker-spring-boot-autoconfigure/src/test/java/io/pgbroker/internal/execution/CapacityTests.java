@@ -10,28 +10,30 @@ class CapacityTests {
 
 	private static final int WORKERS = 4;
 
+	private static final String TYPE = "mail";
+
 	private static final Duration FAST = Duration.ofNanos(1_000);
 
 	private static final Duration SLOW = Duration.ofSeconds(1);
 
-	private final Capacity capacity = new Capacity(WORKERS);
+	private final TestWorkers workers = new TestWorkers(WORKERS);
 
 	@Test
 	void atFirstThereIsRoomForOneJobPerFreeWorker() {
-		assertThat(this.capacity.room()).isEqualTo(WORKERS);
+		assertThat(room()).isEqualTo(WORKERS);
 		claim(WORKERS - 1);
-		assertThat(this.capacity.room()).isOne();
+		assertThat(room()).isOne();
 		claim(1);
-		assertThat(this.capacity.room()).isZero();
+		assertThat(room()).isZero();
 	}
 
 	@Test
 	void slowJobsAreNeverClaimedAheadOfAFreeWorker() {
 		run(100, SLOW);
 		claim(WORKERS);
-		assertThat(this.capacity.room()).isZero();
-		this.capacity.finished(SLOW.toNanos());
-		assertThat(this.capacity.room()).isOne();
+		assertThat(room()).isZero();
+		this.workers.finish(TYPE, 1, SLOW);
+		assertThat(room()).isOne();
 	}
 
 	@Test
@@ -54,9 +56,9 @@ class CapacityTests {
 	void thereIsNoRoomUntilHalfOfThePrefetchIsUsedUp() {
 		run(100, FAST);
 		claim(WORKERS + 49);
-		assertThat(this.capacity.room()).isEqualTo(51);
+		assertThat(room()).isEqualTo(51);
 		claim(1);
-		assertThat(this.capacity.room()).isZero();
+		assertThat(room()).isZero();
 	}
 
 	@Test
@@ -79,16 +81,16 @@ class CapacityTests {
 	void roomIsNeverNegativeWhenPrefetchShrinksBelowWhatIsHeld() {
 		run(2_000, FAST);
 		claim(1_000);
-		this.capacity.finished(SLOW.toNanos());
-		assertThat(this.capacity.room()).isZero();
+		this.workers.finish(TYPE, 1, SLOW);
+		assertThat(room()).isZero();
 	}
 
 	@Test
 	void jobThatIsHandedBackFreesItsRoomAndLosesAllPrefetch() {
 		run(2_000, FAST);
 		claim(1);
-		this.capacity.handedBack();
-		assertThat(this.capacity.room()).isEqualTo(WORKERS);
+		this.workers.handBack(TYPE);
+		assertThat(room()).isEqualTo(WORKERS);
 		run(3, FAST);
 		assertThat(prefetch()).isEqualTo(3);
 	}
@@ -97,7 +99,7 @@ class CapacityTests {
 	void handingBackForgetsHowLongEarlierJobsTook() {
 		run(100, SLOW);
 		claim(1);
-		this.capacity.handedBack();
+		this.workers.handBack(TYPE);
 		run(10, FAST);
 		assertThat(prefetch()).isEqualTo(10);
 	}
@@ -108,24 +110,63 @@ class CapacityTests {
 		assertThat(prefetch()).isEqualTo(10);
 	}
 
+	@Test
+	void typeThatIsSlowOrUnmeasuredGetsOnlyFreeWorkersHoweverFastTheOthersAre() {
+		this.workers.run("slow", 5, SLOW);
+		run(3_000, FAST);
+		claim(1);
+		Room room = this.workers.room();
+		assertThat(room.calls(TYPE)).isEqualTo(WORKERS + 2_000 - 1);
+		assertThat(room.calls("slow")).isEqualTo(WORKERS - 1);
+		assertThat(room.calls("new")).isEqualTo(WORKERS - 1);
+		room.take("slow", WORKERS - 1);
+		assertThat(room.calls("new")).isZero();
+	}
+
+	@Test
+	void eachTypeEarnsItsOwnPrefetch() {
+		run(2_000, FAST);
+		this.workers.run("new", 3, FAST);
+		assertThat(this.workers.room().calls("new")).isEqualTo(WORKERS + 3);
+	}
+
+	@Test
+	void typesShareTheThirtyMilliseconds() {
+		this.workers.run("one", 100, Duration.ofMillis(7));
+		this.workers.run("two", 100, Duration.ofMillis(7));
+		run(2_000, FAST);
+		this.workers.claim("one", 10);
+		Room room = this.workers.room();
+		room.take("one", 5);
+		assertThat(room.calls("two")).isEqualTo(WORKERS + WORKERS * 30 / 7 - 15);
+	}
+
+	@Test
+	void fastJobsAreClaimedAheadOnlyForTheWorkersThatSlowOnesLeave() {
+		run(2_000, FAST);
+		this.workers.claim("slow", WORKERS / 2);
+		assertThat(room()).isEqualTo((WORKERS + 2_000) / 2);
+		this.workers.claim("slow", WORKERS / 2);
+		assertThat(room()).isZero();
+	}
+
 	private void claim(int jobs) {
-		for (int i = 0; i < jobs; i++) {
-			this.capacity.claimed();
-		}
+		this.workers.claim(TYPE, jobs);
 	}
 
 	private void run(int jobs, Duration each) {
-		for (int i = 0; i < jobs; i++) {
-			this.capacity.claimed();
-			this.capacity.finished(each.toNanos());
-		}
+		this.workers.run(TYPE, jobs, each);
+	}
+
+	private int room() {
+		return this.workers.room().calls(TYPE);
 	}
 
 	/**
 	 * Only while no job is held.
 	 */
 	private int prefetch() {
-		return this.capacity.room() - WORKERS;
+		return room() - WORKERS;
 	}
 
 }

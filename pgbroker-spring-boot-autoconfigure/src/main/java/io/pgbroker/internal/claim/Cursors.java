@@ -1,0 +1,151 @@
+package io.pgbroker.internal.claim;
+
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Predicate;
+
+import io.pgbroker.internal.claim.ClaimStore.Range;
+import io.pgbroker.internal.claim.ClaimStore.TypeLimit;
+import io.pgbroker.internal.job.Claimable;
+import io.pgbroker.internal.job.Lane;
+import io.pgbroker.internal.job.LimitedType;
+import io.pgbroker.internal.job.Position;
+import io.pgbroker.internal.job.Spans;
+
+/**
+ * Where one queue's lanes may have ready jobs, so that a claim starts where the last one
+ * ended instead of wading through dead rows. A lane that runs dry is not asked about
+ * again until a hint says so.
+ */
+final class Cursors {
+
+	private final Predicate<String> isHandled;
+
+	/**
+	 * In the order of the parties' turns.
+	 */
+	private final Map<Party, Map<Claimable, Spans>> cursors = new LinkedHashMap<>();
+
+	/**
+	 * When each rate limit that has stopped a claim lets up, in
+	 * {@link System#nanoTime()}.
+	 */
+	private final Map<Claimable, Long> closedUntil = new HashMap<>();
+
+	/**
+	 * Create cursors that know of no jobs yet.
+	 * @param isHandled tells whether the queue has a handler for a type
+	 */
+	Cursors(Predicate<String> isHandled) {
+		this.isHandled = isHandled;
+	}
+
+	/**
+	 * Return who may have ready jobs, in the order of their turns.
+	 */
+	Set<Party> parties() {
+		return this.cursors.keySet();
+	}
+
+	Map<Claimable, Spans> of(Party party) {
+		return Objects.requireNonNull(this.cursors.get(party));
+	}
+
+	void sendToBack(Party party) {
+		Map<Claimable, Spans> theirs = this.cursors.remove(party);
+		if (theirs != null) {
+			this.cursors.put(party, theirs);
+		}
+	}
+
+	void rewind(Claimable jobs, Spans spans) {
+		cursorsOf(jobs).merge(jobs, spans, Spans::plus);
+	}
+
+	/**
+	 * The range has no job before this position.
+	 * @return the cursor from there on
+	 */
+	Spans advance(Range range, Position position) {
+		Spans rest = range.spans().startingAt(position);
+		cursorsOf(range.jobs()).put(range.jobs(), rest);
+		return rest;
+	}
+
+	private Map<Claimable, Spans> cursorsOf(Claimable jobs) {
+		return this.cursors.computeIfAbsent(Party.of(jobs), (party) -> new HashMap<>());
+	}
+
+	void forget(Claimable jobs) {
+		this.cursors.computeIfPresent(Party.of(jobs), (party, theirs) -> {
+			theirs.remove(jobs);
+			return theirs.isEmpty() ? null : theirs;
+		});
+	}
+
+	/**
+	 * Move on past what a range brought.
+	 * @param jobs their positions, in order
+	 */
+	void claimed(Range range, List<Position> jobs) {
+		if (jobs.size() == range.count()) {
+			advance(range, jobs.get(jobs.size() - 1).next());
+		}
+		else {
+			forget(range.jobs());
+		}
+	}
+
+	/**
+	 * Move on after a claim of a type that has limits, which has no cursor.
+	 * @param ranges those of that type
+	 */
+	void admitted(List<Range> ranges, long jobs, TypeLimit limit) {
+		List<Claimable> asked = ranges.stream().map(Range::jobs).toList();
+		boolean hasTenants = !asked.equals(List.of(Lane.of(limit.type())));
+		Claimable whole = hasTenants ? new LimitedType(limit.limitedAs()) : Lane.of(limit.limitedAs());
+		this.cursors.values()
+			.forEach((theirs) -> theirs.keySet()
+				.removeIf((other) -> other.type().equals(limit.type()) && !other.equals(whole)));
+		this.cursors.values().removeIf(Map::isEmpty);
+		if (!limit.limitedAs().equals(limit.type())) {
+			// A former name's jobs are claimed under today's, by the nodes that know it.
+			if (this.isHandled.test(limit.limitedAs())) {
+				rewind(whole, Spans.ALL);
+			}
+		}
+		else if (jobs == ranges.stream().mapToInt(Range::count).sum()) {
+			rewind(whole, Spans.ALL);
+		}
+		else {
+			forget(whole);
+			if (limit.opensIn() != null) {
+				this.closedUntil.put(whole, System.nanoTime() + limit.opensIn().toNanos());
+			}
+		}
+	}
+
+	/**
+	 * Ask again about the types whose rate limit has let up.
+	 * @return how long until the next one does, at most {@code limit}
+	 */
+	Duration reopenLimits(Duration limit) {
+		long now = System.nanoTime();
+		this.closedUntil.forEach((jobs, until) -> {
+			if (until - now <= 0) {
+				rewind(jobs, Spans.ALL);
+			}
+		});
+		this.closedUntil.values().removeIf((until) -> until - now <= 0);
+		return Duration.ofNanos(this.closedUntil.values()
+			.stream()
+			.mapToLong((until) -> until - now)
+			.reduce(limit.toNanos(), Math::min));
+	}
+
+}

@@ -1,0 +1,144 @@
+package io.pgbroker.internal.claim;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.IntSummaryStatistics;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+
+import io.pgbroker.internal.claim.ClaimStore.Range;
+import io.pgbroker.internal.claim.ClaimStore.Waiting;
+import io.pgbroker.internal.job.Claimable;
+import io.pgbroker.internal.job.Position;
+import io.pgbroker.internal.job.Spans;
+
+/**
+ * Fills each turn with its party's first jobs, by priority and then age. Where a party
+ * has several lanes, that takes a peek at them.
+ */
+final class LaneMerger {
+
+	private final Function<List<Range>, List<Waiting>> peek;
+
+	private final ClaimPlanner.Queue queue;
+
+	private final Cursors cursors;
+
+	/**
+	 * The last merged batch, divided by what its largest lane supplied.
+	 */
+	private int spread = 1;
+
+	LaneMerger(Function<List<Range>, List<Waiting>> peek, ClaimPlanner.Queue queue, Cursors cursors) {
+		this.peek = peek;
+		this.queue = queue;
+		this.cursors = cursors;
+	}
+
+	/**
+	 * Return what to claim for each party. Earlier turns get the room first.
+	 */
+	Map<Party, List<Range>> fill(List<Turn> turns, Rooms rooms) {
+		Map<Claimable, Range> peeked = new HashMap<>();
+		turns.stream()
+			.filter((turn) -> turn.ranges().size() > 1)
+			.flatMap((turn) -> peekDepths(turn.ranges(), rooms).stream())
+			.forEach((range) -> peeked.put(range.jobs(), range));
+		Map<Party, List<Waiting>> seen = peeked.isEmpty() ? Map.of()
+				: this.peek.apply(List.copyOf(peeked.values()))
+					.stream()
+					.sorted(Comparator.comparing(Waiting::position))
+					.collect(Collectors.groupingBy((job) -> Party.of(job.lane())));
+		Map<Party, List<Range>> plans = new HashMap<>();
+		List<List<Range>> merged = new ArrayList<>();
+		for (Turn turn : turns) {
+			if (turn.ranges().size() == 1) {
+				plans.put(turn.party(), fit(turn.ranges().get(0), rooms));
+			}
+			else {
+				List<Waiting> jobs = seen.getOrDefault(turn.party(), List.of());
+				List<Range> plan = ranges(turn, jobs, count(turn, jobs, peeked, rooms));
+				plans.put(turn.party(), plan);
+				merged.add(plan);
+			}
+		}
+		this.spread = merged.stream().mapToInt(LaneMerger::spread).min().orElse(this.spread);
+		return plans;
+	}
+
+	private List<Range> fit(Range range, Rooms rooms) {
+		int jobsPerCall = this.queue.jobsPerCall(range.type());
+		int calls = rooms.take(range.type(), range.calls(jobsPerCall));
+		return (calls == 0) ? List.of() : List.of(range.withCount(Math.min(range.count(), calls * jobsPerCall)));
+	}
+
+	/**
+	 * Reading a whole batch of every type would cost types times batch. But the type
+	 * whose lane starts n-th rarely supplies more than an n-th of the batch, whether the
+	 * types take turns or come in runs. If they took turns last time, it will be less.
+	 */
+	private List<Range> peekDepths(List<Range> candidates, Rooms rooms) {
+		List<Range> depths = new ArrayList<>();
+		for (Range range : candidates.stream().sorted(Comparator.comparing((lane) -> lane.spans().first())).toList()) {
+			int likely = range.count() / Math.max(depths.size() + 1, this.spread);
+			depths.add(range
+				.withCount(Math.min(likely, rooms.calls(range.type()) * this.queue.jobsPerCall(range.type())) + 1));
+		}
+		return depths;
+	}
+
+	private static int spread(List<Range> plan) {
+		IntSummaryStatistics counts = plan.stream().mapToInt(Range::count).summaryStatistics();
+		return plan.isEmpty() ? 1 : (int) (counts.getSum() / counts.getMax());
+	}
+
+	/**
+	 * Return how many of the seen jobs to take from each lane.
+	 */
+	private Map<Claimable, Integer> count(Turn turn, List<Waiting> seen, Map<Claimable, Range> peeked, Rooms rooms) {
+		Map<Claimable, Integer> counts = new HashMap<>();
+		int left = turn.calls();
+		int poolLeft = turn.poolCalls();
+		for (Waiting job : seen) {
+			String type = job.lane().type();
+			if (counts.getOrDefault(job.lane(), 0) % this.queue.jobsPerCall(type) == 0) {
+				if (left == 0 || (this.queue.sharesPool(type) && poolLeft-- <= 0) || rooms.take(type, 1) == 0) {
+					continue;
+				}
+				left--;
+			}
+			// Past a lane's last seen job, its unseen ones might be due first.
+			if (counts.merge(job.lane(), 1, Integer::sum) == Objects.requireNonNull(peeked.get(job.lane())).count()) {
+				break;
+			}
+		}
+		return counts;
+	}
+
+	/**
+	 * Move each lane's cursor to its first seen job, and return the ranges from there.
+	 */
+	private List<Range> ranges(Turn turn, List<Waiting> seen, Map<Claimable, Integer> counts) {
+		Map<Claimable, Position> heads = new HashMap<>();
+		seen.forEach((job) -> heads.putIfAbsent(job.lane(), job.position()));
+		List<Range> plan = new ArrayList<>();
+		for (Range range : turn.ranges()) {
+			Position head = heads.get(range.jobs());
+			if (head == null) {
+				this.cursors.forget(range.jobs());
+				continue;
+			}
+			Spans rest = this.cursors.advance(range, head);
+			Integer count = counts.get(range.jobs());
+			if (count != null) {
+				plan.add(new Range(range.jobs(), range.queue(), rest, count));
+			}
+		}
+		return plan;
+	}
+
+}
