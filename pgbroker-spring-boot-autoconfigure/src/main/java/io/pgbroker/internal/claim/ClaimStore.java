@@ -13,6 +13,7 @@ import java.util.stream.Collectors;
 
 import io.pgbroker.internal.cluster.Leases.Lease;
 import io.pgbroker.internal.execution.ClaimedJob;
+import io.pgbroker.internal.execution.ClaimedPayload;
 import io.pgbroker.internal.jdbc.Columns;
 import io.pgbroker.internal.jdbc.Results;
 import io.pgbroker.internal.jdbc.Sql;
@@ -21,18 +22,14 @@ import io.pgbroker.internal.job.Hints;
 import io.pgbroker.internal.job.Lane;
 import io.pgbroker.internal.job.Position;
 import io.pgbroker.internal.job.RunId;
+import io.pgbroker.internal.job.Span;
+import io.pgbroker.internal.job.Spans;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Finds and claims ready jobs.
  */
 public final class ClaimStore {
-
-	/**
-	 * Larger payloads are read one at a time, as their jobs start. The heap then holds no
-	 * more of them than there are workers.
-	 */
-	private static final int MAX_PREFETCHED_PAYLOAD_BYTES = 16 << 10;
 
 	/**
 	 * A limit is asked again after this long, in case the database's clock has jumped.
@@ -56,33 +53,35 @@ public final class ClaimStore {
 	}
 
 	List<Waiting> peek(List<Range> ranges) {
-		return this.sql.query(
-				"""
-SELECT pgbroker.refresh_limits(?::text[]);
-COMMIT AND CHAIN;
-SELECT type, tenant, rank, run_at, id FROM pgbroker.peek(?::text[], ?, ?::timestamptz[], ?, ?, ?::text[])""",
-				(row, index) -> new Waiting(Lane.read(row), Position.read(row)), Columns.texts(ranges, Range::type), Columns.texts(ranges, Range::type),
-				ranks(ranges), Columns.texts(ranges, (range) -> range.from().runAt()), ids(ranges), counts(ranges),
-				tenants(ranges));
+		@Nullable String[] types = Columns.texts(ranges, Range::type);
+		List<Span> spans = spans(ranges);
+		return this.sql.query("""
+				SELECT pgbroker.refresh_limits(?::text[]);
+				COMMIT AND CHAIN;
+				SELECT type, tenant, rank, run_at, id
+				FROM pgbroker.peek(?::text[], ?, ?::timestamptz[], ?, ?, ?::text[], ?, ?)""",
+				(row, index) -> new Waiting(Lane.read(row), Position.read(row)), types, types,
+				ranks(spans), runAts(spans), ids(spans), counts(ranges), tenants(ranges), lastRanks(spans),
+				lastSpans(ranges));
 	}
 
 	/**
 	 * The claim commits before the jobs are read. A large reply can stall on a node that
 	 * has frozen, and must not keep its rows locked meanwhile.
 	 */
-	Claim claim(UUID node, Lease lease, List<Range> ranges) {
+	Claim claim(UUID node, Lease lease, List<Range> ranges, long maxPayloadBytes) {
 		@Nullable String[] types = Columns.texts(ranges, Range::type);
+		List<Span> spans = spans(ranges);
 		return this.sql.read(
 				"""
-						SELECT pgbroker.claim(?, ?, ?::text[], ?, ?::timestamptz[], ?, ?, ?::text[], ?::text[]), pgbroker.now() AS claimed_at;
+						SELECT pgbroker.claim(?, ?, ?::text[], ?, ?::timestamptz[], ?, ?, ?::text[], ?::text[], ?, ?), pgbroker.now() AS claimed_at;
 						COMMIT AND CHAIN;
 						SELECT type, limited_as, opens_in, has_refunds FROM pgbroker.limits_of(?::text[]);
-						SELECT type, tenant, rank, run_at, id, token, attempt, rescues, scheduled_for, key, headers, payload
+						SELECT type, tenant, rank, run_at, id, token, attempt, rescues, scheduled_for, key, headers, payload_size, payload
 						FROM pgbroker.leased_jobs(?, ?, ?)""",
-				(results) -> claim(results, lease), node, lease.number(), types, ranks(ranges),
-				Columns.texts(ranges, (range) -> range.from().runAt()), ids(ranges), counts(ranges),
-				Columns.texts(ranges, Range::queue), tenants(ranges), types, node, lease.number(),
-				MAX_PREFETCHED_PAYLOAD_BYTES);
+				(results) -> claim(results, lease), node, lease.number(), types, ranks(spans), runAts(spans),
+				ids(spans), counts(ranges), Columns.texts(ranges, Range::queue), tenants(ranges), lastRanks(spans),
+				lastSpans(ranges), types, node, lease.number(), maxPayloadBytes);
 	}
 
 	private static Claim claim(Results results, Lease lease) throws SQLException {
@@ -108,19 +107,45 @@ SELECT type, tenant, rank, run_at, id FROM pgbroker.peek(?::text[], ?, ?::timest
 		Position position = Position.read(row);
 		return new ClaimedJob(lane, position, new RunId(position.id(), row.getInt("token")), row.getInt("attempt") + 1,
 				row.getInt("rescues"), Columns.instant(row, "scheduled_for"), row.getString("key"),
-				row.getString("headers"), row.getBytes("payload"), lease, (limit != null) ? limit.limitedAs() : null, limit != null && limit.hasRefunds());
+				row.getString("headers"), new ClaimedPayload(row.getInt("payload_size"), row.getBytes("payload")),
+				lease, (limit != null) ? limit.limitedAs() : null, limit != null && limit.hasRefunds());
 	}
 
 	private static @Nullable String[] tenants(List<Range> ranges) {
 		return Columns.texts(ranges, (range) -> (range.jobs() instanceof Lane lane) ? lane.tenant() : null);
 	}
 
-	private static int[] ranks(List<Range> ranges) {
-		return ranges.stream().mapToInt((range) -> range.from().rank()).toArray();
+	private static List<Span> spans(List<Range> ranges) {
+		return ranges.stream().flatMap((range) -> range.spans().list().stream()).toList();
 	}
 
-	private static long[] ids(List<Range> ranges) {
-		return ranges.stream().mapToLong((range) -> range.from().id()).toArray();
+	/**
+	 * Return the number of each range's last span among those of all ranges, from 1.
+	 */
+	private static int[] lastSpans(List<Range> ranges) {
+		int[] lastSpans = new int[ranges.size()];
+		int spans = 0;
+		for (int i = 0; i < lastSpans.length; i++) {
+			spans += ranges.get(i).spans().list().size();
+			lastSpans[i] = spans;
+		}
+		return lastSpans;
+	}
+
+	private static int[] ranks(List<Span> spans) {
+		return spans.stream().mapToInt((span) -> span.from().rank()).toArray();
+	}
+
+	private static @Nullable String[] runAts(List<Span> spans) {
+		return Columns.texts(spans, (span) -> span.from().runAt());
+	}
+
+	private static long[] ids(List<Span> spans) {
+		return spans.stream().mapToLong((span) -> span.from().id()).toArray();
+	}
+
+	private static int[] lastRanks(List<Span> spans) {
+		return spans.stream().mapToInt(Span::lastRank).toArray();
 	}
 
 	private static int[] counts(List<Range> ranges) {
@@ -128,12 +153,20 @@ SELECT type, tenant, rank, run_at, id FROM pgbroker.peek(?::text[], ?, ?::timest
 	}
 
 	/**
-	 * The next {@code count} ready jobs, from a position on.
+	 * The first {@code count} ready jobs in these spans.
 	 */
-	record Range(Claimable jobs, String queue, Position from, int count) {
+	record Range(Claimable jobs, String queue, Spans spans, int count) {
 
 		String type() {
 			return this.jobs.type();
+		}
+
+		int calls(int jobsPerCall) {
+			return (this.count - 1) / jobsPerCall + 1;
+		}
+
+		Range withCount(int count) {
+			return new Range(this.jobs, this.queue, this.spans, count);
 		}
 
 	}

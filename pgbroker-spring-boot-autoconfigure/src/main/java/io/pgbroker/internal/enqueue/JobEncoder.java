@@ -2,7 +2,6 @@ package io.pgbroker.internal.enqueue;
 
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.Type;
-import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
@@ -17,6 +16,7 @@ import io.pgbroker.Uniqueness;
 import io.pgbroker.internal.enqueue.NewJob.Links;
 import io.pgbroker.internal.job.Outcome;
 import io.pgbroker.internal.payload.Payloads;
+import io.pgbroker.internal.payload.TooLargeException;
 import io.pgbroker.internal.support.Names;
 import io.pgbroker.internal.tenancy.TenancySettings;
 import io.pgbroker.internal.tenancy.Tenants;
@@ -29,12 +29,6 @@ import org.jspecify.annotations.Nullable;
 public final class JobEncoder {
 
 	private static final int MAX_KEY_LENGTH = 512;
-
-	/**
-	 * An index entry holds about 2,700 bytes, of which a type's and a tenant's name can
-	 * take 1,024.
-	 */
-	private static final int MAX_KEY_BYTES = 1_536;
 
 	private static final int MAX_PARENTS = 10_000;
 
@@ -82,7 +76,7 @@ public final class JobEncoder {
 		String type = type((request.getType() != null) ? request.getType() : payloadClass.type(), payload);
 		String key = (request.getKey() != null) ? request.getKey() : payloadClass.keyOf(payload);
 		if (key != null) {
-			checkKey(type, "key", key);
+			checkText(type, "key", key, MAX_KEY_LENGTH);
 		}
 		checkHeaders(type, request.getHeaders());
 		return new NewJob(type, bytes(type, "payload", payload, readAs(type, payload, payloadClass)),
@@ -129,7 +123,7 @@ public final class JobEncoder {
 		if (uniqueness == null) {
 			return null;
 		}
-		checkKey(type, "unique or idempotency key", uniqueness.key());
+		checkText(type, "unique or idempotency key", uniqueness.key(), MAX_KEY_LENGTH);
 		if (links(type, request) != null) {
 			throw refusal(type, "request",
 					"has a unique or idempotency key as well as parents or a group, which a merge would drop");
@@ -168,9 +162,8 @@ public final class JobEncoder {
 	}
 
 	private byte[] bytes(String type, String part, Object payload, @Nullable Type readAs) {
-		byte[] bytes;
 		try {
-			bytes = this.payloads.encode(payload, readAs);
+			return this.payloads.encode(payload, readAs, this.maxPayloadBytes);
 		}
 		catch (IllegalArgumentException ex) {
 			throw new InvalidJobException(
@@ -178,11 +171,10 @@ public final class JobEncoder {
 							+ ", cannot be serialised: " + ex.getMessage(),
 					Objects.requireNonNullElse(ex.getCause(), ex));
 		}
-		if (bytes.length > this.maxPayloadBytes) {
-			throw refusal(type, part, "has " + bytes.length + " bytes; the limit is " + this.maxPayloadBytes
-					+ ". Send a reference to the data, or raise pgbroker.max-payload-size");
+		catch (TooLargeException ex) {
+			throw refusal(type, part,
+					ex.getMessage() + ". Send a reference to the data, or raise pgbroker.max-payload-size");
 		}
-		return bytes;
 	}
 
 	private void checkHeaders(String type, Map<String, String> headers) {
@@ -198,14 +190,6 @@ public final class JobEncoder {
 		}
 		if (length > MAX_HEADERS_LENGTH) {
 			throw refusal(type, "headers", "have " + length + " characters in all; the limit is " + MAX_HEADERS_LENGTH);
-		}
-	}
-
-	private static void checkKey(String type, String part, String key) {
-		checkText(type, part, key, MAX_KEY_LENGTH);
-		int bytes = key.getBytes(StandardCharsets.UTF_8).length;
-		if (bytes > MAX_KEY_BYTES) {
-			throw refusal(type, part, "has " + bytes + " bytes in UTF-8; the limit is " + MAX_KEY_BYTES);
 		}
 	}
 
