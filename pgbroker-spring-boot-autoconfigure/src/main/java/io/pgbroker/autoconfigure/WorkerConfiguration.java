@@ -170,8 +170,8 @@ final class WorkerConfiguration {
 	}
 
 	@Bean
-	Housekeeper pgBrokerHousekeeper() {
-		return new Housekeeper(this.database, this.properties.retention(),
+	Housekeeper pgBrokerHousekeeper(Node node) {
+		return new Housekeeper(this.database, node, this.wakeUps, this.properties.retention(),
 				(int) this.properties.maxPayloadSize().toBytes());
 	}
 

@@ -3,6 +3,7 @@ package io.pgbroker.internal.actuate;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 import io.pgbroker.JobListenerContainer;
@@ -13,6 +14,7 @@ import io.pgbroker.internal.cluster.Loop;
 import io.pgbroker.internal.cluster.Node;
 import io.pgbroker.internal.jdbc.Database;
 import io.pgbroker.internal.maintenance.HealthStore;
+import io.pgbroker.internal.maintenance.HealthStore.ScheduleDelays;
 import io.pgbroker.internal.outbox.OutboxStore;
 import io.pgbroker.internal.outbox.Relay;
 import io.pgbroker.internal.support.Durations;
@@ -75,6 +77,7 @@ public final class PgBrokerHealthIndicator extends AbstractHealthIndicator {
 						.stream()
 						.collect(Collectors.toMap(JobListenerContainer::getQueue,
 								(container) -> container.isRunning() ? "running" : "stopped")));
+		causes.addAll(stalledLoops(Activity.class::isInstance));
 		describeCluster(health, causes);
 		if (this.loops.stream().anyMatch(Relay.class::isInstance)) {
 			describeOutbox(health, causes);
@@ -88,23 +91,29 @@ public final class PgBrokerHealthIndicator extends AbstractHealthIndicator {
 			stalls.add("This node has had no heartbeat for longer than its lease.");
 		}
 		// The application is meant to go on without Kafka, and a count may take its time.
-		this.loops.stream()
-			.filter((loop) -> !(loop instanceof Relay || loop instanceof Activity))
-			.forEach((loop) -> loop.stalledFor(this.lease.multipliedBy(2)).ifPresent(stalls::add));
+		stalls.addAll(stalledLoops((loop) -> !(loop instanceof Relay || loop instanceof Activity)));
 		return stalls;
+	}
+
+	private List<String> stalledLoops(Predicate<Loop> which) {
+		return this.loops.stream()
+			.filter(which)
+			.flatMap((loop) -> loop.stalledFor(this.lease.multipliedBy(2)).stream())
+			.toList();
 	}
 
 	private void describeCluster(Health.Builder health, List<String> causes) {
 		HealthStore store = new HealthStore(this.database);
-		Duration cronLag = store.cronLag();
-		health.withDetail("cronLag", Durations.print(cronLag));
-		if (cronLag.compareTo(NOTEWORTHY_LAG) > 0) {
-			causes.add("A schedule is overdue. If workers are running, it cannot fire: see its state.");
+		ScheduleDelays delays = store.scheduleDelays();
+		health.withDetail("cronLag", Durations.print(delays.longest()));
+		if (delays.overdue().compareTo(NOTEWORTHY_LAG) > 0) {
+			causes.add("A schedule is overdue. If workers are running, it cannot fire: see its state and their logs.");
 		}
-		List<String> unhandled = store.unhandledTypes();
-		if (!unhandled.isEmpty()) {
-			causes.add("Jobs of these types are waiting, and have no handler on any live node: " + unhandled);
+		if (delays.clockBehind().compareTo(NOTEWORTHY_LAG) > 0) {
+			causes.add("The database's clock has stepped back. Cron schedules wait until it has caught up, "
+					+ "so that none fires twice for one instant.");
 		}
+		causes.addAll(store.problems());
 		store.oldTransaction().ifPresent(causes::add);
 	}
 

@@ -56,8 +56,13 @@ public final class Activity extends Loop {
 			this.unrecorded.keySet()
 				.forEach((tenant) -> this.recording.merge(tenant,
 						Objects.requireNonNull(this.unrecorded.remove(tenant)), Outcomes::plus));
-			record(this.recording);
-			this.recording.clear();
+			try {
+				count();
+			}
+			finally {
+				record(this.recording);
+				this.recording.clear();
+			}
 		}
 		this.asked = this.worker;
 		// By the wall clock, so that each step has one report of each node.
@@ -66,13 +71,23 @@ public final class Activity extends Loop {
 	}
 
 	/**
-	 * Add a node's outcomes, by tenant, and count the jobs if that is due.
+	 * Add a node's outcomes, by tenant.
 	 */
 	private void record(Map<String, Outcomes> outcomes) {
 		List<Map.Entry<String, Outcomes>> rows = List.copyOf(outcomes.entrySet());
 		this.database.execute("SELECT pgbroker.record_activity(?::text[], ?::bigint[], ?::bigint[])",
 				Columns.texts(rows, Map.Entry::getKey), Columns.texts(rows, (row) -> row.getValue().succeeded()),
 				Columns.texts(rows, (row) -> row.getValue().failed()));
+	}
+
+	/**
+	 * Count the jobs if that is due. A count needs one snapshot, so it cannot shrink to
+	 * fit a statement time-out. It blocks nobody, and rations its own time instead.
+	 */
+	private void count() {
+		this.database.execute("""
+				SET LOCAL statement_timeout = 0;
+				SELECT pgbroker.take_census() WHERE pgbroker.is_crowded()""");
 	}
 
 	/**

@@ -3,6 +3,7 @@ package io.pgbroker.internal.cluster;
 import java.lang.management.ManagementFactory;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
 import java.util.UUID;
@@ -10,6 +11,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
 
 import io.pgbroker.InvalidSetupException;
+import io.pgbroker.internal.cluster.NodeStore.Heartbeat;
 import io.pgbroker.internal.jdbc.Database;
 import io.pgbroker.internal.jdbc.DedicatedConnections;
 import io.pgbroker.internal.schema.SchemaVersion;
@@ -68,7 +70,7 @@ public final class Node extends Loop {
 
 	private volatile boolean direct;
 
-	private volatile boolean rescueDue;
+	private volatile Heartbeat heartbeat = new Heartbeat(false, Instant.MIN);
 
 	public Node(Database database, DedicatedConnections connections, WakeUps wakeUps, Duration lease) {
 		super("node", Phase.HEARTBEAT);
@@ -139,7 +141,7 @@ public final class Node extends Loop {
 	 * Whether the last heartbeat saw a lease, a limit or a silent node.
 	 */
 	public boolean isRescueDue() {
-		return this.rescueDue;
+		return this.heartbeat.rescueDue();
 	}
 
 	@Override
@@ -231,9 +233,13 @@ public final class Node extends Loop {
 		// From before the call, so that the lease never ends later here than in the
 		// database.
 		long sentAt = System.nanoTime();
-		this.rescueDue = store.renew(newSession, this.name, this.lease, this.types, this.declarations,
+		Instant before = this.heartbeat.at();
+		this.heartbeat = store.renew(newSession, this.name, this.lease, this.types, this.declarations,
 				this.queues.get(), SchemaVersion.CURRENT.version());
 		this.renewedAt = sentAt;
+		if (this.heartbeat.at().isBefore(before)) {
+			this.listeners.forEach(Listener::clockSteppedBack);
+		}
 	}
 
 	private void disconnect() {
@@ -272,6 +278,12 @@ public final class Node extends Loop {
 		}
 
 		default void renewed(NodeSession session) {
+		}
+
+		/**
+		 * The database's clock is behind where it was at the heartbeat before.
+		 */
+		default void clockSteppedBack() {
 		}
 
 		/**

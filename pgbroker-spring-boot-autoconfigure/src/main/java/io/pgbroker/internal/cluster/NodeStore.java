@@ -1,6 +1,7 @@
 package io.pgbroker.internal.cluster;
 
 import java.time.Duration;
+import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.util.Collection;
 import java.util.List;
@@ -33,14 +34,14 @@ public final class NodeStore {
 	}
 
 	/**
-	 * Send a heartbeat, and return whether a rescue may have anything to do.
+	 * Send a heartbeat.
 	 */
-	boolean renew(boolean newSession, String name, Duration lease, List<HandledType> types,
+	Heartbeat renew(boolean newSession, String name, Duration lease, List<HandledType> types,
 			Collection<Long> declarations, List<StoredQueue> queues, int schemaVersion) {
 		return this.sql.queryOne(
-				"SELECT pgbroker.renew(?, ?, ?, ?::interval, ?::text[], ?, ?, ?::jsonb, ?::jsonb, ?::jsonb, ?)",
-				(row, index) -> row.getBoolean(1), this.node, newSession, name, lease.toString(),
-				types.stream().map(HandledType::name).toArray(String[]::new),
+				"SELECT pgbroker.renew(?, ?, ?, ?::interval, ?::text[], ?, ?, ?::jsonb, ?::jsonb, ?::jsonb, ?), pgbroker.now()",
+				(row, index) -> new Heartbeat(row.getBoolean(1), Columns.instant(row, 2)), this.node, newSession, name,
+				lease.toString(), types.stream().map(HandledType::name).toArray(String[]::new),
 				types.stream().mapToInt(HandledType::width).toArray(), declarations.toArray(Long[]::new), limits(types),
 				aliases(types), Columns.JSON.writeValueAsString(queues), schemaVersion);
 	}
@@ -108,6 +109,15 @@ public final class NodeStore {
 
 	void leave() {
 		this.sql.execute("DELETE FROM pgbroker.node WHERE id = ?", this.node);
+	}
+
+	/**
+	 * The answer to a heartbeat.
+	 *
+	 * @param rescueDue whether a rescue may have anything to do
+	 * @param at the database's time
+	 */
+	record Heartbeat(boolean rescueDue, Instant at) {
 	}
 
 }

@@ -120,6 +120,23 @@ final class FiringStore {
 	 */
 	record Advance(DueSchedule schedule, Instant nextAt, int missed, List<Instant> caughtUp,
 			@Nullable Instant regular) {
+
+		/**
+		 * Return about how many jobs it makes.
+		 */
+		int jobs() {
+			return 1 + this.caughtUp.size();
+		}
+
+		/**
+		 * Return the first part of this that makes no more than so many jobs. The other
+		 * firings stay due.
+		 */
+		Advance limitedTo(int jobs) {
+			return (this.caughtUp.size() <= jobs) ? this : new Advance(this.schedule, this.caughtUp.get(jobs),
+					this.missed, this.caughtUp.subList(0, jobs), null);
+		}
+
 	}
 
 }

@@ -6,6 +6,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
+import io.pgbroker.internal.cluster.BatchSize;
 import io.pgbroker.internal.cluster.Loop;
 import io.pgbroker.internal.cluster.Meters;
 import io.pgbroker.internal.cluster.Phase;
@@ -16,6 +17,9 @@ import io.pgbroker.internal.cron.FiringStore.FirstPage;
 import io.pgbroker.internal.jdbc.Database;
 import io.pgbroker.internal.job.Hints;
 import org.jspecify.annotations.Nullable;
+
+import org.springframework.dao.DataAccessException;
+import org.springframework.dao.DataAccessResourceFailureException;
 
 /**
  * Turns due firings into jobs. Every worker node does it: each reads the due schedules
@@ -32,6 +36,8 @@ public final class Materialiser extends Loop {
 	private static final Duration LOOK_AGAIN = Duration.ofMillis(50);
 
 	private static final int POLLS_PER_LOOK_WITHOUT_SCHEDULES = 10;
+
+	private final BatchSize jobsPerBatch = new BatchSize(1_000);
 
 	private final FiringStore store;
 
@@ -114,25 +120,41 @@ public final class Materialiser extends Loop {
 		return shorter(untilNext.minusNanos(System.nanoTime() - readAt), this.pollInterval);
 	}
 
+	/**
+	 * Return whether any schedule was advanced.
+	 */
 	private boolean advance(List<DueSchedule> page, Set<String> problems) {
-		List<Advance> batch = new ArrayList<>();
-		int jobs = 0;
-		for (DueSchedule schedule : page) {
-			Advance advance = plan(schedule, problems);
-			if (advance != null) {
-				if (jobs >= PAGE_SIZE) {
-					fire(batch);
-					batch.clear();
-					jobs = 0;
+		boolean advanced = false;
+		for (int next = 0; next < page.size();) {
+			List<Advance> batch = new ArrayList<>();
+			int end = next;
+			for (int room = this.jobsPerBatch.get(); room > 0 && end < page.size(); end++) {
+				Advance advance = plan(page.get(end), problems);
+				if (advance != null) {
+					batch.add(advance.limitedTo(room));
+					room -= advance.jobs();
 				}
-				batch.add(advance);
-				jobs += 1 + advance.caughtUp().size();
+			}
+			try {
+				if (!batch.isEmpty()) {
+					fire(batch);
+					advanced = true;
+				}
+				next = end;
+			}
+			catch (DataAccessResourceFailureException ex) {
+				throw ex;
+			}
+			catch (DataAccessException ex) {
+				// A larger batch is tried again, smaller, until the fault is one
+				// schedule's.
+				if (batch.size() == 1 && batch.get(0).caughtUp().size() <= 1) {
+					problems.add(cannotFire(batch.get(0).schedule(), ex.getMostSpecificCause().getMessage()));
+					next = end;
+				}
 			}
 		}
-		if (!batch.isEmpty()) {
-			fire(batch);
-		}
-		return !batch.isEmpty();
+		return advanced;
 	}
 
 	private @Nullable Advance plan(DueSchedule schedule, Set<String> problems) {
@@ -140,15 +162,18 @@ public final class Materialiser extends Loop {
 			return this.planner.plan(schedule, schedule.foundAt());
 		}
 		catch (IllegalArgumentException ex) {
-			problems.add(("Schedule '" + schedule.name() + "' cannot fire: its " + ex.getMessage())
-				.replaceAll("\\p{Cc}", " "));
+			problems.add(cannotFire(schedule, "its " + ex.getMessage()));
 			return null;
 		}
 	}
 
+	private static String cannotFire(DueSchedule schedule, @Nullable String reason) {
+		return ("Schedule '" + schedule.name() + "' cannot fire: " + reason).replaceAll("\\p{Cc}", " ");
+	}
+
 	private void fire(List<Advance> batch) {
 		Hints hints = new Hints();
-		this.meters.fired(this.store.fire(batch, hints));
+		this.meters.fired(this.jobsPerBatch.attempt((size) -> this.store.fire(batch, hints)));
 		this.wakeUps.publish(hints);
 	}
 

@@ -11,6 +11,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 
 import io.pgbroker.internal.cluster.Activity;
+import io.pgbroker.internal.cluster.BatchSize;
 import io.pgbroker.internal.cluster.Loop;
 import io.pgbroker.internal.cluster.Meters;
 import io.pgbroker.internal.cluster.Phase;
@@ -27,8 +28,6 @@ import io.pgbroker.internal.job.RunId;
  * for it.
  */
 public final class Completer extends Loop {
-
-	private static final int MAX_BATCH = 2_000;
 
 	private static final int MAX_BACKLOG = 5_000;
 
@@ -53,10 +52,7 @@ public final class Completer extends Loop {
 
 	private final BlockingQueue<Report> reports = new LinkedBlockingQueue<>();
 
-	/**
-	 * The batch that is being written, which a failed step leaves for the next.
-	 */
-	private final List<Report> batch = new ArrayList<>();
+	private final BatchSize batchSize = new BatchSize(2_000);
 
 	/**
 	 * Outcomes of jobs that another transaction has locked, such as one that cancels
@@ -153,13 +149,14 @@ public final class Completer extends Loop {
 		if (isRunning() && this.reports.size() < LARGE_BATCH) {
 			gather();
 		}
-		this.reports.drainTo(this.batch, MAX_BATCH - this.batch.size());
-		if (!this.batch.isEmpty()) {
+		List<Report> batch = new ArrayList<>();
+		this.reports.drainTo(batch, this.batchSize.get());
+		if (!batch.isEmpty()) {
 			Hints hints = new Hints();
 			try {
-				boolean several = this.batch.size() > 1;
-				write(hints);
-				boolean streaming = several && hints.isEmpty() && !this.reports.isEmpty();
+				Set<RunId> open = this.batchSize.attempt((size) -> writeOrPutBack(batch, hints));
+				release(batch, open, hints);
+				boolean streaming = batch.size() > 1 && hints.isEmpty() && !this.reports.isEmpty();
 				this.gatherUntil = System.nanoTime() + (streaming ? GATHER.toNanos() : 0);
 			}
 			finally {
@@ -181,10 +178,24 @@ public final class Completer extends Loop {
 		}
 	}
 
-	private void write(Hints hints) {
+	/**
+	 * Return the runs that are still open. A batch that fails goes to the back of the
+	 * queue, so that an outcome which the database refuses does not stop the others.
+	 */
+	private Set<RunId> writeOrPutBack(List<Report> batch, Hints hints) {
+		try {
+			return write(batch, hints);
+		}
+		catch (RuntimeException | Error ex) {
+			this.reports.addAll(batch);
+			throw ex;
+		}
+	}
+
+	private Set<RunId> write(List<Report> batch, Hints hints) {
 		int recorded = 0;
 		for (Write write : Write.values()) {
-			List<Report> theirs = this.batch.stream().filter((report) -> report.write() == write).toList();
+			List<Report> theirs = batch.stream().filter((report) -> report.write() == write).toList();
 			recorded += theirs.isEmpty() ? 0 : switch (write) {
 				case REDEEM -> this.store.redeem(runs(theirs), hints);
 				case SUCCEED -> this.store.succeed(runs(theirs), outcomes(theirs), hints);
@@ -192,12 +203,16 @@ public final class Completer extends Loop {
 			};
 		}
 		this.recorded.addAndGet(recorded);
-		Set<RunId> open = (recorded < this.batch.size()) ? this.store.stillOpen(runs(this.batch)) : Set.of();
+		Set<RunId> open = (recorded < batch.size()) ? this.store.stillOpen(runs(batch)) : Set.of();
 		if (!open.isEmpty()) {
-			this.batch.replaceAll((report) -> open.contains(report.run()) ? unlessForgotten(report) : report);
+			batch.replaceAll((report) -> open.contains(report.run()) ? unlessForgotten(report) : report);
 		}
+		return open;
+	}
+
+	private void release(List<Report> batch, Set<RunId> open, Hints hints) {
 		int freed = 0;
-		for (Report report : this.batch) {
+		for (Report report : batch) {
 			if (open.contains(report.run())) {
 				this.locked.add(report);
 				this.lockedRetryAt = System.nanoTime() + LOCKED_RETRY.toNanos();
@@ -211,7 +226,6 @@ public final class Completer extends Loop {
 			}
 		}
 		this.resultRoom.release(freed);
-		this.batch.clear();
 	}
 
 	/**

@@ -21,8 +21,34 @@ public final class HealthStore {
 		this.sql = sql;
 	}
 
-	public List<String> unhandledTypes() {
-		return this.sql.query("SELECT pgbroker.unhandled_types()", (row, index) -> row.getString(1));
+	/**
+	 * Describe the work that cannot get on, in words that stay the same while it lasts.
+	 */
+	public List<String> problems() {
+		return Stream.of(unhandledTypes(), failingRecheck(), unprunedHistory()).flatMap(Optional::stream).toList();
+	}
+
+	private Optional<String> unhandledTypes() {
+		List<String> types = this.sql.query("SELECT pgbroker.unhandled_types()", (row, index) -> row.getString(1));
+		return types.isEmpty() ? Optional.empty()
+				: Optional.of("Jobs of these types are waiting, and have no handler on any live node: " + types);
+	}
+
+	private Optional<String> failingRecheck() {
+		return this.sql.queryFirst("SELECT subject, error FROM pgbroker.failing_recheck()",
+				(row, index) -> "Resolving the dependencies of job or group " + row.getLong(1) + " keeps failing: "
+						+ row.getString(2));
+	}
+
+	private Optional<String> unprunedHistory() {
+		return this.sql.queryFirst(
+				"""
+						SELECT closed_at FROM pgbroker.history_partition
+						WHERE closed_at + (SELECT max(retention) FROM pgbroker.retention_request) + interval '10 minutes' < pgbroker.now()
+						  AND deleted_to IS NULL
+						ORDER BY closed_at LIMIT 1""",
+				(row, index) -> "History is not being pruned: jobs that ended before " + Columns.instant(row, 1)
+						+ " are past their retention. They stay while a dependency on one of them is unresolved.");
 	}
 
 	public int schemaVersion() {
@@ -46,12 +72,21 @@ public final class HealthStore {
 	}
 
 	/**
-	 * Return how overdue the most overdue schedule is.
+	 * Return how late schedules are, for either reason.
 	 */
 	public Duration cronLag() {
+		return scheduleDelays().longest();
+	}
+
+	public ScheduleDelays scheduleDelays() {
 		return this.sql.queryOne(
-				"SELECT date_part('epoch', pgbroker.now() - min(next_at)) FROM pgbroker.schedule WHERE NOT paused AND NOT dormant",
-				(row, index) -> Columns.seconds(row, 1));
+				"""
+						SELECT date_part('epoch', clock - (SELECT min(next_at) FROM pgbroker.schedule WHERE NOT paused AND NOT dormant)),
+						       CASE WHEN fired > clock AND EXISTS (
+						                SELECT FROM pgbroker.schedule WHERE NOT paused AND NOT dormant AND cron IS NOT NULL)
+						            THEN date_part('epoch', fired - clock) END
+						FROM pgbroker.now() AS clock, (SELECT max(at) AS fired FROM pgbroker.firing) latest""",
+				(row, index) -> new ScheduleDelays(Columns.seconds(row, 1), Columns.seconds(row, 2)));
 	}
 
 	/**
@@ -70,6 +105,21 @@ public final class HealthStore {
 						  AND coalesce(xact_start < pgbroker.now() - interval '5 minutes', age(coalesce(backend_xmin, backend_xid)) > 1000000)
 						ORDER BY age(coalesce(backend_xmin, backend_xid)) DESC, xact_start LIMIT 1""",
 				(row, index) -> row.getString(1));
+	}
+
+	/**
+	 * Why schedules are late.
+	 *
+	 * @param overdue how long the most overdue one has been due
+	 * @param clockBehind how far the clock is behind the latest firing, if a cron
+	 * schedule has to wait for it
+	 */
+	public record ScheduleDelays(Duration overdue, Duration clockBehind) {
+
+		public Duration longest() {
+			return (this.overdue.compareTo(this.clockBehind) > 0) ? this.overdue : this.clockBehind;
+		}
+
 	}
 
 }

@@ -2,44 +2,70 @@ package io.pgbroker.internal.maintenance;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.IntFunction;
 
+import io.pgbroker.internal.cluster.BatchSize;
 import io.pgbroker.internal.cluster.Loop;
+import io.pgbroker.internal.cluster.Node;
 import io.pgbroker.internal.cluster.Phase;
+import io.pgbroker.internal.cluster.WakeUps;
 import io.pgbroker.internal.jdbc.Database;
+import io.pgbroker.internal.job.Hints;
 
 /**
- * The chores that are in no hurry: prunes history and what outlasts a job, and reports
- * jobs that no node can run.
+ * The chores that are in no hurry: prunes history and what outlasts a job, follows a
+ * clock that has stepped back, and logs what cannot get on. A chore that fails stops no
+ * other.
  */
-public final class Housekeeper extends Loop {
+public final class Housekeeper extends Loop implements Node.Listener {
 
 	private static final Duration MAX_INTERVAL = Duration.ofMinutes(1);
 
-	private static final int BATCH_SIZE = 10_000;
+	/**
+	 * How long one chore may go on before the next has its turn.
+	 */
+	private static final Duration TURN = Duration.ofSeconds(1);
+
+	private static final int ROWS_PER_BATCH = 10_000;
 
 	/**
 	 * Fewer, since each may have megabytes.
 	 */
 	private static final int PAYLOADS_PER_BATCH = 100;
 
-	private static final int PAYLOAD_BATCHES_PER_STEP = 1_000;
-
 	private final UpkeepStore store;
 
 	private final HealthStore health;
+
+	private final WakeUps wakeUps;
 
 	private final Duration retention;
 
 	private final int maxPayloadBytes;
 
-	private List<String> unhandled = List.of();
+	private final List<Chore> chores;
 
-	public Housekeeper(Database database, Duration retention, int maxPayloadBytes) {
+	private Duration longestRetention;
+
+	private long orphansAfter;
+
+	private List<String> reportedProblems = List.of();
+
+	public Housekeeper(Database database, Node node, WakeUps wakeUps, Duration retention, int maxPayloadBytes) {
 		super("housekeep", Phase.UPKEEP);
 		this.store = new UpkeepStore(database);
 		this.health = new HealthStore(database);
+		this.wakeUps = wakeUps;
 		this.retention = retention;
+		this.longestRetention = retention;
 		this.maxPayloadBytes = maxPayloadBytes;
+		this.chores = List.of(new Chore(ROWS_PER_BATCH, this::followClock),
+				new Chore(ROWS_PER_BATCH, (size) -> this.store.pruneHistory(this.longestRetention, size)),
+				new Chore(ROWS_PER_BATCH, (size) -> this.store.pruneLeftovers(this.longestRetention, size) == size),
+				new Chore(ROWS_PER_BATCH, this::pruneOrphans),
+				new Chore(PAYLOADS_PER_BATCH, (size) -> this.store.prunePayloads(size) == size));
+		node.addListener(this);
 	}
 
 	@Override
@@ -50,37 +76,77 @@ public final class Housekeeper extends Loop {
 	}
 
 	@Override
+	public void clockSteppedBack() {
+		this.logger.warn("The database's clock has stepped back");
+		wake();
+	}
+
+	@Override
 	protected Duration step() {
-		reportUnhandledTypes();
-		Duration longest = this.store.agreeOnRetention(this.retention);
-		this.store.pruneHistory(longest);
-		boolean moreLeftovers = this.store.pruneLeftovers(longest, BATCH_SIZE) == BATCH_SIZE;
-		boolean morePayloads = prunePayloads();
-		if (moreLeftovers || morePayloads) {
-			return Duration.ZERO;
+		this.longestRetention = this.store.agreeOnRetention(this.retention);
+		boolean more = false;
+		RuntimeException failure = null;
+		for (Chore chore : this.chores) {
+			try {
+				more |= takeTurn(chore);
+			}
+			catch (RuntimeException ex) {
+				failure = (failure != null) ? failure : ex;
+			}
+		}
+		reportProblems();
+		if (failure != null) {
+			throw failure;
 		}
 		// Several times in the life of each partition.
-		return shorter(this.retention.dividedBy(24), MAX_INTERVAL);
+		return more ? Duration.ZERO : shorter(this.retention.dividedBy(24), MAX_INTERVAL);
 	}
 
 	/**
 	 * Return whether there may be more.
 	 */
-	private boolean prunePayloads() {
-		for (int i = 0; i < PAYLOAD_BATCHES_PER_STEP && !Thread.currentThread().isInterrupted(); i++) {
-			if (this.store.prunePayloads(PAYLOADS_PER_BATCH) < PAYLOADS_PER_BATCH) {
-				return false;
-			}
+	private boolean takeTurn(Chore chore) {
+		long end = System.nanoTime() + TURN.toNanos();
+		boolean more = true;
+		while (more && end - System.nanoTime() > 0 && !Thread.currentThread().isInterrupted()) {
+			more = chore.size().attempt(chore.batch());
 		}
-		return true;
+		return more;
 	}
 
-	private void reportUnhandledTypes() {
-		List<String> types = this.health.unhandledTypes();
-		if (!this.unhandled.containsAll(types)) {
-			this.logger.warn("Jobs of these types are waiting, and have no handler on any live node: " + types);
+	private boolean followClock(int size) {
+		int corrected = this.store.followClock(size);
+		if (corrected > 0) {
+			Hints hints = Hints.of(Hints.Event.SCHEDULE_CHANGED);
+			hints.add(Hints.Event.RECHECK);
+			this.wakeUps.publish(hints);
 		}
-		this.unhandled = types;
+		return corrected == size;
+	}
+
+	private boolean pruneOrphans(int size) {
+		Optional<Long> next = this.store.pruneOrphans(this.orphansAfter, size);
+		this.orphansAfter = next.orElse(0L);
+		return next.isPresent();
+	}
+
+	private void reportProblems() {
+		List<String> problems = this.health.problems();
+		problems.stream().filter((problem) -> !this.reportedProblems.contains(problem)).forEach(this.logger::warn);
+		this.reportedProblems = problems;
+	}
+
+	/**
+	 * Work that is done in batches.
+	 *
+	 * @param batch does one of the given size, and says whether there may be more
+	 */
+	private record Chore(BatchSize size, IntFunction<Boolean> batch) {
+
+		Chore(int maxSize, IntFunction<Boolean> batch) {
+			this(new BatchSize(maxSize), batch);
+		}
+
 	}
 
 }

@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
 
+import io.pgbroker.internal.cluster.BatchSize;
 import io.pgbroker.internal.cluster.Loop;
 import io.pgbroker.internal.cluster.Phase;
 import io.pgbroker.internal.cluster.WakeUps;
@@ -17,14 +18,14 @@ import io.pgbroker.internal.maintenance.UpkeepStore.NextDue;
  */
 public final class Promoter extends Loop {
 
-	private static final int BATCH_SIZE = 1_000;
-
 	/**
 	 * Bounds how late a job is if the database's clock jumps.
 	 */
 	private static final Duration MAX_SLEEP = Duration.ofSeconds(10);
 
 	private static final Instant NEVER = Instant.MAX;
+
+	private final BatchSize batchSize = new BatchSize(1_000);
 
 	private final UpkeepStore store;
 
@@ -77,7 +78,7 @@ public final class Promoter extends Loop {
 		Hints hints = new Hints();
 		Optional<NextDue> next;
 		try {
-			next = this.store.promote(since, BATCH_SIZE, hints);
+			next = this.batchSize.attempt((size) -> this.store.promote(since, size, hints));
 		}
 		catch (RuntimeException ex) {
 			expect(since);

@@ -2,6 +2,7 @@ package io.pgbroker.internal.maintenance;
 
 import java.time.Duration;
 
+import io.pgbroker.internal.cluster.BatchSize;
 import io.pgbroker.internal.cluster.Loop;
 import io.pgbroker.internal.cluster.Meters;
 import io.pgbroker.internal.cluster.Node;
@@ -24,7 +25,7 @@ public final class Rescuer extends Loop implements Node.Listener {
 	 */
 	private static final Duration GRACE = Duration.ofSeconds(5);
 
-	private static final int MAX_LEASES = 20;
+	private final BatchSize batchSize = new BatchSize(5_000);
 
 	private final UpkeepStore store;
 
@@ -53,14 +54,15 @@ public final class Rescuer extends Loop implements Node.Listener {
 	@Override
 	protected Duration step() {
 		Hints hints = new Hints();
-		Rescue rescue = this.store.rescue(this.node.id(), GRACE, this.node.leases().numbers(), MAX_LEASES, hints);
+		Rescue rescue = this.batchSize
+			.attempt((size) -> this.store.rescue(this.node.id(), GRACE, this.node.leases().numbers(), size, hints));
 		this.wakeUps.publish(hints);
 		rescue.deadNodes().forEach((name) -> this.logger.warn("Node " + name + " is gone"));
 		if (rescue.jobs() > 0) {
 			this.meters.rescued(rescue.jobs());
 			this.logger.info("Rescued " + rescue.jobs() + " jobs");
 		}
-		return (rescue.leases() > 0) ? Duration.ZERO : UNTIL_WOKEN;
+		return (rescue.leases() > 0 || rescue.jobs() > 0) ? Duration.ZERO : UNTIL_WOKEN;
 	}
 
 	@Override

@@ -58,7 +58,7 @@ final class UpkeepStore {
 	 * have.
 	 * @param grace how long a node whose session has ended gets to reconnect
 	 */
-	Rescue rescue(UUID node, Duration grace, LeaseNumbers leases, int maxLeases, Hints hints) {
+	Rescue rescue(UUID node, Duration grace, LeaseNumbers leases, int maxJobs, Hints hints) {
 		return this.sql.queryOne("""
 				SELECT pgbroker.apply_limits();
 				COMMIT AND CHAIN;
@@ -69,7 +69,7 @@ final class UpkeepStore {
 						hints.add(Hints.Event.POLL);
 					}
 					return new Rescue(List.of((String[]) row.getArray(1).getArray()), row.getInt(2), row.getInt(3));
-				}, node, grace.toString(), leases.held().toArray(Long[]::new), leases.latest(), maxLeases);
+				}, node, grace.toString(), leases.held().toArray(Long[]::new), leases.latest(), maxJobs);
 	}
 
 	/**
@@ -80,8 +80,29 @@ final class UpkeepStore {
 				(row, index) -> Columns.seconds(row, 1), asked.toString());
 	}
 
-	void pruneHistory(Duration retention) {
-		this.sql.execute("SELECT pgbroker.prune_history(?::interval)", retention.toString());
+	/**
+	 * Return whether there may be more.
+	 */
+	boolean pruneHistory(Duration retention, int maxRows) {
+		return this.sql.queryOne("SELECT pgbroker.prune_history(?::interval, ?)", (row, index) -> row.getBoolean(1),
+				retention.toString(), maxRows);
+	}
+
+	/**
+	 * Delete what ended jobs have left, among some jobs after the given one. Return where
+	 * to go on from, unless there are no more.
+	 */
+	Optional<Long> pruneOrphans(long after, int maxRows) {
+		return this.sql.queryOne("SELECT pgbroker.prune_orphans(?, ?)",
+				(row, index) -> Optional.ofNullable(row.getObject(1, Long.class)), after, maxRows);
+	}
+
+	/**
+	 * Correct the times that a step back of the clock has left in the future. Return the
+	 * most that one table had.
+	 */
+	int followClock(int maxRows) {
+		return this.sql.queryOne("SELECT pgbroker.follow_clock(?)", (row, index) -> row.getInt(1), maxRows);
 	}
 
 	/**

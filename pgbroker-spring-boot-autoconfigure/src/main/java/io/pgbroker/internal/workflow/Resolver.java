@@ -2,6 +2,7 @@ package io.pgbroker.internal.workflow;
 
 import java.time.Duration;
 
+import io.pgbroker.internal.cluster.BatchSize;
 import io.pgbroker.internal.cluster.Loop;
 import io.pgbroker.internal.cluster.Phase;
 import io.pgbroker.internal.cluster.WakeUps;
@@ -14,7 +15,7 @@ import io.pgbroker.internal.job.Hints;
  */
 public final class Resolver extends Loop {
 
-	private static final int BATCH_SIZE = 500;
+	private final BatchSize batchSize = new BatchSize(400);
 
 	private final Database database;
 
@@ -33,7 +34,7 @@ public final class Resolver extends Loop {
 
 	@Override
 	protected Duration step() {
-		this.wakeUps.publish(resolve());
+		this.wakeUps.publish(this.batchSize.attempt(this::resolve));
 		return UNTIL_WOKEN;
 	}
 
@@ -43,18 +44,17 @@ public final class Resolver extends Loop {
 	public void resolveNow() {
 		boolean more = true;
 		while (more) {
-			more = resolve().has(Hints.Event.RECHECK);
+			more = resolve(this.batchSize.get()).has(Hints.Event.RECHECK);
 		}
 	}
 
-	private Hints resolve() {
+	private Hints resolve(int size) {
 		Hints hints = new Hints();
 		// Merged here, since a large reply could stall on a frozen node that holds the
 		// resolver's lock.
 		this.database.query("""
 				SELECT kind, type, tenant, rank, min(run_at) AS run_at, min(id) AS id
-				FROM pgbroker.resolve(?) GROUP BY kind, type, tenant, rank""", (row, index) -> hints.add(row),
-				BATCH_SIZE);
+				FROM pgbroker.resolve(?) GROUP BY kind, type, tenant, rank""", (row, index) -> hints.add(row), size);
 		return hints;
 	}
 

@@ -23,7 +23,7 @@ DECLARE
 BEGIN
     IF NOT pg_try_advisory_xact_lock(pgbroker.lock_key('census')) THEN
         RETURN;
-    ELSIF EXISTS (SELECT FROM pgbroker.installation WHERE next_census_at > clock) THEN
+    ELSIF EXISTS (SELECT FROM pgbroker.installation WHERE next_census_at > clock AND census_at <= pgbroker.now()) THEN
         RETURN;
     END IF;
     DELETE FROM pgbroker.census;
@@ -56,9 +56,6 @@ LANGUAGE plpgsql AS $$
 DECLARE
     step CONSTANT timestamptz := to_timestamp(round(date_part('epoch', pgbroker.now()) / 5) * 5);
 BEGIN
-    IF pgbroker.is_crowded() THEN
-        PERFORM pgbroker.take_census();
-    END IF;
     WITH by_tenant AS (
         SELECT tenant, sum(succeeded) AS succeeded, sum(failed) AS failed, sum(ready) AS ready
         FROM (SELECT *, 0 FROM unnest(tenants, successes, failures)

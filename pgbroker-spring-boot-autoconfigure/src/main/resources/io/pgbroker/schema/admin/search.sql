@@ -1,12 +1,14 @@
 -- Finding jobs, and acting on many.
 
 -- The newest jobs that match. It is planned for each call, so that conditions that are null fall away.
--- The state LIVE is any but succeeded and cancelled.
+-- Each part reads an index from the newest job and stops at max_jobs. Statistics cannot be trusted to choose that,
+-- so there are no joins, and no other scans. The state LIVE is any but succeeded and cancelled.
 CREATE OR REPLACE FUNCTION pgbroker.search(
     its_id bigint, its_state text, its_type text, its_tenant text, its_key text, since timestamptz, until timestamptz,
     error text, its_cause text, before bigint, max_jobs integer)
 RETURNS SETOF bigint
-LANGUAGE plpgsql STABLE SET plan_cache_mode = force_custom_plan SET jit = off SET max_parallel_workers_per_gather = 0 AS $$
+LANGUAGE plpgsql STABLE SET plan_cache_mode = force_custom_plan SET jit = off SET max_parallel_workers_per_gather = 0
+SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off AS $$
 DECLARE
     clock CONSTANT timestamptz := pgbroker.now();
     is_due CONSTANT boolean := its_state = 'READY';
@@ -17,14 +19,21 @@ DECLARE
         SELECT FROM pgbroker.waiting_job
         WHERE is_in_run_order AND CASE WHEN is_due THEN due_at <= clock ELSE due_at > clock END
           AND (its_type IS NULL OR type = its_type OR NOT is_due) OFFSET 1000);
+    -- Failed and blocked jobs are in the order of their ids. A key is only in job, which may have an index for it.
+    many_by_key CONSTANT boolean := its_key IS NOT NULL AND its_state IN ('FAILED', 'BLOCKED') AND EXISTS (
+        SELECT FROM pgbroker.waiting_job WHERE NOT is_in_run_order AND state = its_state OFFSET 1000);
 BEGIN
+    -- What an application's own index on the key finds has to be sorted.
+    PERFORM set_config('enable_sort', 'on', true) WHERE its_key IS NOT NULL;
     RETURN QUERY
     WITH matching AS NOT MATERIALIZED (
+        -- The planner does not pass an order down into these two.
         SELECT * FROM (
-            SELECT id, type, tenant, key, enqueued_at, errors, priority, run_at, NULL AS ended_as, true AS live
-            FROM pgbroker.live_job
+            (SELECT id, type, tenant, key, enqueued_at, errors, priority, run_at, NULL::text AS ended_as, true AS live
+             FROM pgbroker.live_job ORDER BY id DESC)
             UNION ALL
-            SELECT id, type, tenant, key, enqueued_at, errors, priority, run_at, state, false FROM pgbroker.ended_job
+            (SELECT id, type, tenant, key, enqueued_at, errors, priority, run_at, state, false
+             FROM pgbroker.ended_job ORDER BY id DESC)
         ) every
         WHERE id < before AND (its_id IS NULL OR id = its_id) AND (its_type IS NULL OR type = its_type)
           AND (its_tenant IS NULL OR tenant = its_tenant) AND (its_key IS NULL OR key = its_key)
@@ -37,9 +46,15 @@ BEGIN
     (SELECT id FROM matching WHERE its_state IN ('SUCCEEDED', 'CANCELLED') AND NOT live AND ended_as = its_state
      ORDER BY id DESC LIMIT max_jobs)
     UNION ALL
-    (SELECT id FROM pgbroker.waiting_job w JOIN matching USING (id)
-     WHERE NOT is_in_run_order AND state = its_state AND live AND w.id < before
+    (SELECT id FROM pgbroker.waiting_job w
+     WHERE NOT many_by_key AND NOT is_in_run_order AND state = its_state AND id < before AND (its_id IS NULL OR id = its_id)
+       AND (its_type IS NULL OR type = its_type OR blocked_by = 'KEY') AND (its_tenant IS NULL OR tenant = its_tenant)
        AND (its_cause IS NULL OR state <> 'FAILED' OR cause = its_cause)
+       AND (SELECT true FROM matching m WHERE live AND m.id = w.id)
+     ORDER BY id DESC LIMIT max_jobs)
+    UNION ALL
+    (SELECT id FROM matching j WHERE many_by_key AND live AND (
+         SELECT true FROM pgbroker.waiting_job w WHERE NOT is_in_run_order AND state = its_state AND w.id = j.id LIMIT 1)
      ORDER BY id DESC LIMIT max_jobs)
     UNION ALL
     (SELECT id FROM matching j WHERE many AND live AND (is_due OR j.run_at > clock) AND (

@@ -37,7 +37,8 @@ END $$;
 
 -- Ends what may be a dead node's unnamed transactions. A node begins none once a heartbeat is late, so a
 -- young transaction is the application's, as is one from before unnamed_since. A role that is not shown
--- when transactions began goes by whether they have written.
+-- when transactions began goes by whether they have written. A start in the future is from before the clock
+-- stepped back.
 CREATE OR REPLACE FUNCTION pgbroker.end_unnamed_transactions(dead pgbroker.node) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
@@ -47,6 +48,7 @@ BEGIN
     WHERE node_id = dead.id AND server_started_at = pg_postmaster_start_time()
       AND datid = (SELECT oid FROM pg_database WHERE datname = current_database())
       AND CASE WHEN backend_start IS NULL THEN backend_xid IS NOT NULL
-               ELSE backend_start <= dead.renewed_at + dead.lease
-                AND xact_start BETWEEN unnamed_since AND clock_timestamp() - least(dead.lease / 4, interval '1 second') END;
+               ELSE (backend_start <= dead.renewed_at + dead.lease OR backend_start > pgbroker.now())
+                AND xact_start >= unnamed_since
+                AND xact_start NOT BETWEEN clock_timestamp() - least(dead.lease / 4, interval '1 second') AND clock_timestamp() END;
 END $$;

@@ -40,6 +40,13 @@ BEGIN
         -- Before the node's first claim.
         PERFORM pgbroker.apply_limits();
     END IF;
+    -- After the clock has stepped back, a dead node's last heartbeat would otherwise lie in the future.
+    UPDATE pgbroker.node
+    SET (renewed_at, connected_at, steady_since) = (
+        SELECT least(renewed_at, at), least(connected_at, at), least(steady_since, at) FROM pgbroker.now() AS at)
+    WHERE id = ANY (ARRAY(
+        SELECT id FROM pgbroker.node WHERE greatest(renewed_at, connected_at, steady_since) > pgbroker.now()
+        FOR NO KEY UPDATE SKIP LOCKED));
     RETURN EXISTS (SELECT FROM pgbroker.lease) OR EXISTS (SELECT FROM pgbroker.type_limit) OR EXISTS (
         SELECT FROM pgbroker.node n WHERE limits <> '{}' OR pgbroker.is_late(n));
 END $$;
@@ -94,6 +101,8 @@ BEGIN
     FOR dead IN
         SELECT * FROM pgbroker.node n
         WHERE CASE
+            -- The clock has stepped back since the caller's heartbeat, so those that followed it look old.
+            WHEN witness.renewed_at > pgbroker.now() THEN false
             WHEN greatest(renewed_at, witness.steady_since) + lease < witness.renewed_at THEN true
             WHEN greatest(renewed_at, witness.connected_at) + grace < witness.renewed_at
                 AND EXISTS (SELECT FROM pgbroker.node_session
@@ -112,20 +121,26 @@ END $$;
 -- Removes dead nodes, and redeems the receipts of those that have missed a heartbeat.
 -- Then ends the leases that nobody is working on: those of removed nodes, and the
 -- caller's own, up to number latest, that it no longer holds. The tables decide, not the node: a lease
--- stays until none of its runs is open. Up to max_leases of them have their open runs sent back.
+-- stays until none of its runs is open. Up to max_jobs open runs are sent back. They are picked at random,
+-- so that one which is locked or fails does not keep the others waiting.
 CREATE OR REPLACE FUNCTION pgbroker.rescue(
-    me uuid, grace interval, held bigint[], latest bigint, max_leases integer,
+    me uuid, grace interval, held bigint[], latest bigint, max_jobs integer,
     OUT dead_nodes text[], OUT leases integer, OUT jobs integer, OUT first_due timestamptz, OUT other_work boolean)
 LANGUAGE plpgsql SET enable_seqscan = off AS $$
 DECLARE
+    max_leases CONSTANT integer := least(max_jobs, 20);
+    room integer := max_jobs;
     l pgbroker.lease;
     runs record;
     sent record;
 BEGIN
     dead_nodes := ARRAY(SELECT pgbroker.remove_dead_nodes(me, grace));
     SELECT recheck INTO other_work FROM pgbroker.redeem_receipts(ARRAY(
-        SELECT unnest(job_ids) FROM pgbroker.lease
-        WHERE node_id <> me AND NOT EXISTS (SELECT FROM pgbroker.node n WHERE id = node_id AND NOT pgbroker.is_late(n))));
+        SELECT job_id FROM pgbroker.receipt
+        WHERE job_id = ANY (ARRAY(
+            SELECT unnest(job_ids) FROM pgbroker.lease
+            WHERE node_id <> me AND NOT EXISTS (SELECT FROM pgbroker.node n WHERE id = node_id AND NOT pgbroker.is_late(n))))
+        ORDER BY random() LIMIT max_jobs));
     leases := 0;
     jobs := 0;
     DELETE FROM pgbroker.lease
@@ -139,7 +154,8 @@ BEGIN
     LOOP
         -- Also for runs that are over: a cancelled job's transaction holds locks too.
         PERFORM pgbroker.end_runs(l.job_ids, l.tokens);
-        SELECT array_agg(run.id) AS ids, array_agg(run.token) AS tokens,
+        SELECT coalesce(max(run.total), 0) AS total, count(*) AS taken,
+               array_agg(run.id) AS ids, array_agg(run.token) AS tokens,
                array_agg(CASE WHEN j.started_at IS NULL THEN 'HANDED_BACK'
                               WHEN j.crash_delay IS NULL THEN 'FAILED' ELSE 'RETRIED' END) AS outcomes,
                array_agg(j.crash_delay) AS delays,
@@ -147,7 +163,7 @@ BEGIN
                array_agg(CASE WHEN j.started_at IS NOT NULL THEN jsonb_build_object(
                    'type', 'NodeLost', 'message', 'The node died while it ran this job.', 'stackTrace', '') END) AS errors
         INTO runs
-        FROM pgbroker.open_runs(l.job_ids, l.tokens) run,
+        FROM (SELECT *, count(*) OVER () AS total FROM pgbroker.open_runs(l.job_ids, l.tokens) ORDER BY random() LIMIT room) run,
             LATERAL (SELECT started_at, crash_delay, on_failure FROM pgbroker.job WHERE id = run.id LIMIT 1) j;
         SELECT * INTO sent
         FROM pgbroker.requeue(
@@ -155,9 +171,11 @@ BEGIN
         jobs := jobs + sent.recorded;
         first_due := least(first_due, sent.first_due);
         other_work := other_work OR sent.other_work;
-        IF sent.recorded = coalesce(cardinality(runs.ids), 0) THEN
+        IF sent.recorded = runs.total THEN
             DELETE FROM pgbroker.lease WHERE (node_id, number) = (l.node_id, l.number);
             leases := leases + 1;
         END IF;
+        room := room - runs.taken;
+        EXIT WHEN room = 0;
     END LOOP;
 END $$;

@@ -45,7 +45,10 @@ LANGUAGE sql AS $$
         FROM pg_catalog.unnest(definitions) AS definition
     ), noted AS (
         INSERT INTO pgbroker.schedule_declaration
-        SELECT id, pgbroker.now(), definition ->> 'name', definition FROM given ORDER BY id
+        -- After all others, even if the clock has stepped back.
+        SELECT id, greatest(pgbroker.now(), (SELECT max(first_seen) + interval '1 microsecond' FROM pgbroker.schedule_declaration)),
+               definition ->> 'name', definition
+        FROM given ORDER BY id
         ON CONFLICT DO NOTHING
     )
     SELECT id FROM given

@@ -6,20 +6,21 @@ SELECT * FROM pgbroker.job
 WHERE pgbroker.is_visible(tenant) AND NOT EXISTS (SELECT FROM pgbroker.receipt WHERE job_id = id OFFSET 0);
 COMMENT ON VIEW pgbroker.live_job IS 'Every job that has not succeeded or been cancelled.';
 
+-- Every branch gives each column the same type. Otherwise the planner could not read it in the order of an index.
 CREATE VIEW pgbroker.waiting_job AS
 SELECT * FROM (
-    SELECT id, type, tenant, 'READY' AS state, NULL AS blocked_by, '' COLLATE "C" AS cause, run_at AS since,
+    SELECT id, type, tenant, 'READY' AS state, NULL AS blocked_by, ''::text COLLATE "C" AS cause, run_at AS since,
            true AS is_in_run_order, rank, run_at, '-infinity'::timestamptz AS due_at
     FROM pgbroker.ready
     UNION ALL
     SELECT id, type, tenant, CASE WHEN run_at > (SELECT pgbroker.stable_now()) THEN 'SCHEDULED' ELSE 'READY' END, NULL::text,
-           '' COLLATE "C", run_at, true, rank, run_at, run_at
+           ''::text COLLATE "C", run_at, true, rank, run_at, run_at
     FROM pgbroker.scheduled
     UNION ALL
-    SELECT id, type, tenant, 'BLOCKED', reason, '' COLLATE "C", NULL::timestamptz, false, NULL::integer, NULL::timestamptz, NULL::timestamptz
+    SELECT id, type, tenant, 'BLOCKED', reason, ''::text COLLATE "C", NULL::timestamptz, false, NULL::integer, NULL::timestamptz, NULL::timestamptz
     FROM pgbroker.blocked
     UNION ALL
-    SELECT id, type, tenant, 'BLOCKED', 'KEY', '' COLLATE "C", NULL::timestamptz, false, NULL::integer, NULL::timestamptz, NULL::timestamptz
+    SELECT id, type, tenant, 'BLOCKED', 'KEY', ''::text COLLATE "C", NULL::timestamptz, false, NULL::integer, NULL::timestamptz, NULL::timestamptz
     FROM pgbroker.key_queue
     UNION ALL
     SELECT id, type, tenant, 'FAILED', NULL::text, cause, failed_at, false, NULL::integer, NULL::timestamptz, NULL::timestamptz

@@ -9,7 +9,7 @@ DECLARE
 BEGIN
     FOR pinned IN
         SELECT oid FROM pgbroker.own_function JOIN pg_proc ON oid = signature::regprocedure
-        WHERE 'enable_seqscan=off' = ANY (proconfig) AND 'plan_cache_mode=force_generic_plan' <> ALL (proconfig)
+        WHERE 'enable_seqscan=off' = ANY (proconfig) AND proconfig::text NOT LIKE '%plan_cache_mode=%'
     LOOP
         EXECUTE format('ALTER FUNCTION %s
             SET plan_cache_mode = force_generic_plan SET jit = off SET enable_bitmapscan = off

@@ -18,30 +18,56 @@ BEGIN
     RETURN (SELECT max(retention) FROM pgbroker.retention_request);
 END $$;
 
--- Turns the ring of history partitions: empties one that is past its retention, and opens the next.
--- If it is late, the open partition just grows. It runs as the owner, since TRUNCATE is the owner's.
-CREATE OR REPLACE FUNCTION pgbroker.prune_history(retention interval) RETURNS void
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET lock_timeout = '100ms' AS $$
+-- Empties a history partition, and returns whether it is done. Any open transaction that has looked up an ended
+-- job holds a lock on every partition. Waiting to truncate would stall all who come later, and might never end,
+-- so then up to max_rows are deleted instead.
+CREATE OR REPLACE FUNCTION pgbroker.empty_partition(expired pgbroker.history_partition, max_rows integer) RETURNS boolean
+LANGUAGE plpgsql AS $$
+DECLARE
+    its_table CONSTANT text := format('pgbroker.history_%s', expired.slot);
+    deleted integer;
+    last_id bigint;
+BEGIN
+    BEGIN
+        EXECUTE format('LOCK %s NOWAIT', its_table);
+        EXECUTE format('TRUNCATE %s', its_table);
+        RETURN true;
+    EXCEPTION WHEN lock_not_available THEN
+        NULL;
+    END;
+    EXECUTE format('
+        WITH gone AS (
+            DELETE FROM %1$s WHERE ctid = ANY (ARRAY(SELECT ctid FROM %1$s WHERE id > $1 ORDER BY id LIMIT $2)) RETURNING id)
+        SELECT count(*), max(id) FROM gone', its_table)
+    INTO deleted, last_id USING coalesce(expired.deleted_to, 0), max_rows;
+    UPDATE pgbroker.history_partition SET deleted_to = last_id WHERE slot = expired.slot;
+    RETURN deleted = 0;
+END $$;
+
+-- Turns the ring of history partitions: works on one that is past its retention, and opens the next. Returns
+-- whether there may be more to do. If it is late, the open partition just grows. It runs as the owner, since
+-- TRUNCATE is the owner's.
+CREATE OR REPLACE FUNCTION pgbroker.prune_history(retention interval, max_rows integer) RETURNS boolean
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
 DECLARE
     clock CONSTANT timestamptz := pgbroker.now();
-    expired smallint;
+    expired pgbroker.history_partition;
     empty smallint;
 BEGIN
     IF NOT pg_try_advisory_xact_lock(pgbroker.lock_key('history')) THEN
-        RETURN;
+        RETURN false;
     END IF;
 
     -- After downtime, a child may have yet to hear how its parent ended.
-    SELECT slot INTO expired FROM pgbroker.history_partition
-    WHERE closed_at + retention < clock AND NOT EXISTS (SELECT FROM pgbroker.recheck WHERE due_at <= closed_at + interval '1 second')
+    SELECT * INTO expired FROM pgbroker.history_partition p
+    WHERE CASE WHEN closed_at + retention < clock THEN (
+        SELECT true FROM pgbroker.recheck r
+        WHERE r.id <= (SELECT max(id) FROM pgbroker.history WHERE slot = p.slot)
+          AND (SELECT true FROM pgbroker.history WHERE (id, slot) = (r.id, p.slot))
+        LIMIT 1) IS NULL END
     ORDER BY closed_at LIMIT 1;
-    IF FOUND THEN
-        BEGIN
-            EXECUTE format('TRUNCATE pgbroker.history_%s', expired);
-            UPDATE pgbroker.history_partition SET opened_at = NULL, closed_at = NULL WHERE slot = expired;
-        EXCEPTION WHEN lock_not_available THEN
-            NULL; -- A reader such as pg_dump has it. Next time.
-        END;
+    IF FOUND AND pgbroker.empty_partition(expired, max_rows) THEN
+        UPDATE pgbroker.history_partition SET (opened_at, closed_at, deleted_to) = (NULL, NULL, NULL) WHERE slot = expired.slot;
     END IF;
 
     -- Of eight partitions, six span the retention, one is open and one is being emptied.
@@ -51,9 +77,47 @@ BEGIN
     IF FOUND THEN
         UPDATE pgbroker.history_partition SET opened_at = clock WHERE slot = empty;
     END IF;
+    RETURN expired.slot IS NOT NULL;
 END $$;
 
--- Deletes up to max_rows from each table whose rows outlast their job, and returns the most that one lost.
+-- Goes through about max_rows in each table whose rows end with their job, from the job after the given one, and
+-- deletes those whose job has ended. Returns the last job that it looked at, or null at the end of the tables.
+CREATE OR REPLACE FUNCTION pgbroker.prune_orphans(after_id bigint, max_rows integer) RETURNS bigint
+LANGUAGE plpgsql SET enable_seqscan = off AS $$
+DECLARE
+    last_id CONSTANT bigint := least(
+        (SELECT child_id FROM pgbroker.dependency WHERE state <> 'WAITING' AND child_id > after_id
+         ORDER BY child_id OFFSET max_rows - 1 LIMIT 1),
+        (SELECT job_id FROM pgbroker.step WHERE job_id > after_id ORDER BY job_id OFFSET max_rows - 1 LIMIT 1),
+        (SELECT job_id FROM pgbroker.progress WHERE job_id > after_id ORDER BY job_id OFFSET max_rows - 1 LIMIT 1));
+    up_to CONSTANT bigint := coalesce(last_id, 9223372036854775807);
+    most integer;
+BEGIN
+    WITH edges AS (
+        DELETE FROM pgbroker.dependency WHERE ctid = ANY (ARRAY(
+            SELECT ctid FROM pgbroker.dependency
+            WHERE state <> 'WAITING' AND child_id > after_id AND child_id <= up_to
+              AND (SELECT id FROM pgbroker.job WHERE id = child_id) IS NULL
+            LIMIT max_rows FOR UPDATE SKIP LOCKED))
+        RETURNING 1
+    ), steps AS (
+        DELETE FROM pgbroker.step WHERE ctid = ANY (ARRAY(
+            SELECT ctid FROM pgbroker.step
+            WHERE job_id > after_id AND job_id <= up_to AND (SELECT id FROM pgbroker.job WHERE id = job_id) IS NULL
+            LIMIT max_rows FOR UPDATE SKIP LOCKED))
+        RETURNING 1
+    ), progress AS (
+        DELETE FROM pgbroker.progress WHERE ctid = ANY (ARRAY(
+            SELECT ctid FROM pgbroker.progress
+            WHERE job_id > after_id AND job_id <= up_to AND (SELECT id FROM pgbroker.job WHERE id = job_id) IS NULL
+            FOR UPDATE SKIP LOCKED))
+    )
+    SELECT greatest((SELECT count(*) FROM edges), (SELECT count(*) FROM steps)) INTO most;
+    -- The last job may have rows left.
+    RETURN CASE WHEN most = max_rows THEN last_id - 1 ELSE last_id END;
+END $$;
+
+-- Deletes up to max_rows from each table whose rows expire, and returns the most that one lost.
 CREATE OR REPLACE FUNCTION pgbroker.prune_leftovers(retention interval, max_rows integer) RETURNS integer
 LANGUAGE plpgsql SET enable_seqscan = off AS $$
 DECLARE
@@ -68,22 +132,6 @@ BEGIN
         WHERE ctid = ANY (ARRAY(SELECT tid FROM due_keys WHERE in_use))
     ), old_keys AS (
         DELETE FROM pgbroker.job_key WHERE ctid = ANY (ARRAY(SELECT tid FROM due_keys WHERE NOT in_use))
-    ), edges AS (
-        DELETE FROM pgbroker.dependency WHERE ctid = ANY (ARRAY(
-            SELECT ctid FROM pgbroker.dependency
-            WHERE state <> 'WAITING' AND (SELECT id FROM pgbroker.job WHERE id = child_id) IS NULL
-            ORDER BY child_id LIMIT max_rows FOR UPDATE SKIP LOCKED))
-        RETURNING 1
-    ), steps AS (
-        DELETE FROM pgbroker.step WHERE ctid = ANY (ARRAY(
-            SELECT ctid FROM pgbroker.step WHERE (SELECT id FROM pgbroker.job WHERE id = job_id) IS NULL
-            ORDER BY job_id LIMIT max_rows FOR UPDATE SKIP LOCKED))
-        RETURNING 1
-    ), progress AS (
-        DELETE FROM pgbroker.progress WHERE ctid = ANY (ARRAY(
-            SELECT ctid FROM pgbroker.progress WHERE (SELECT id FROM pgbroker.job WHERE id = job_id) IS NULL
-            ORDER BY job_id LIMIT max_rows FOR UPDATE SKIP LOCKED))
-        RETURNING 1
     ), results AS (
         -- For as long as its job can be named as a parent, and then while a child is left.
         DELETE FROM pgbroker.result WHERE ctid = ANY (ARRAY(
@@ -97,15 +145,18 @@ BEGIN
             SELECT ctid FROM pgbroker.job_group WHERE emptied_at < clock - retention
             ORDER BY emptied_at LIMIT max_rows FOR UPDATE SKIP LOCKED))
         RETURNING 1
+    ), usage AS (
+        DELETE FROM pgbroker.rate_usage WHERE ctid = ANY (ARRAY(
+            SELECT ctid FROM pgbroker.rate_usage WHERE until < clock ORDER BY until LIMIT max_rows FOR UPDATE SKIP LOCKED))
+        RETURNING 1
     ), batches AS (
         DELETE FROM pgbroker.outbox_batch WHERE ctid = ANY (ARRAY(
             SELECT ctid FROM pgbroker.outbox_batch WHERE ended_at < clock - retention
             ORDER BY ended_at LIMIT max_rows FOR UPDATE SKIP LOCKED))
         RETURNING 1
     )
-    SELECT greatest((SELECT count(*) FROM due_keys), (SELECT count(*) FROM edges), (SELECT count(*) FROM steps),
-                    (SELECT count(*) FROM results), (SELECT count(*) FROM groups), (SELECT count(*) FROM batches),
-                    (SELECT count(*) FROM progress), pgbroker.prune_firings(max_rows))
+    SELECT greatest((SELECT count(*) FROM due_keys), (SELECT count(*) FROM results), (SELECT count(*) FROM groups),
+                    (SELECT count(*) FROM usage), (SELECT count(*) FROM batches), pgbroker.prune_firings(max_rows))
     INTO most;
     RETURN most;
 END $$;

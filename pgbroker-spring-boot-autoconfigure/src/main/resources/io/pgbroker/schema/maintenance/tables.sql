@@ -1,9 +1,11 @@
 CREATE TABLE pgbroker.history_partition (
-    slot      smallint PRIMARY KEY,
-    opened_at timestamptz,
-    closed_at timestamptz
+    slot       smallint PRIMARY KEY,
+    opened_at  timestamptz,
+    closed_at  timestamptz,
+    deleted_to bigint
 );
 COMMENT ON TABLE pgbroker.history_partition IS 'The ring of history partitions. One is open, some are closed, and those never opened are empty.';
+COMMENT ON COLUMN pgbroker.history_partition.deleted_to IS 'While its rows are deleted because it cannot be truncated: the last id that is gone.';
 
 DO $$
 BEGIN

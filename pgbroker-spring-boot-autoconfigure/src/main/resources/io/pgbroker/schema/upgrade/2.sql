@@ -301,3 +301,13 @@ CREATE INDEX group_addition_group ON pgbroker.group_addition (group_id);
 ALTER TABLE pgbroker.group_addition REPLICA IDENTITY FULL;
 COMMENT ON TABLE pgbroker.group_addition IS 'A row for each statement that added members, by which a cancel notices those that its snapshot hides.';
 COMMENT ON COLUMN pgbroker.group_addition.job_id IS 'One of those members. Null overlaps every row of the group.';
+
+ALTER TABLE pgbroker.recheck ADD failures integer NOT NULL DEFAULT 0, ADD error text;
+ALTER TABLE pgbroker.recheck SET (toast.vacuum_truncate = off);
+CREATE INDEX recheck_subject ON pgbroker.recheck (id);
+CREATE INDEX recheck_failing ON pgbroker.recheck (id) WHERE failures > 0;
+COMMENT ON COLUMN pgbroker.recheck.failures IS 'How often in a row looking at it has failed.';
+COMMENT ON COLUMN pgbroker.recheck.error IS 'Why it failed last.';
+
+ALTER TABLE pgbroker.history_partition ADD deleted_to bigint;
+COMMENT ON COLUMN pgbroker.history_partition.deleted_to IS 'While its rows are deleted because it cannot be truncated: the last id that is gone.';

@@ -30,13 +30,23 @@ LANGUAGE sql AS $$
     INSERT INTO pgbroker.recheck VALUES (pg_catalog.date_trunc('second', pgbroker.now()) + interval '1 second', subject)
 $$;
 
--- Passes a parent's end on to a batch of its dependencies.
-CREATE OR REPLACE FUNCTION pgbroker.settle_parent(parent bigint, clock timestamptz) RETURNS void
+-- Has these subjects looked at again, behind all that are due, unless they are due already. Only the
+-- resolver may rely on that, since nobody else knows that it has yet to look.
+CREATE OR REPLACE FUNCTION pgbroker.recheck_once(subjects bigint[], clock timestamptz) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    -- IS TRUE keeps the planner to the index by id.
+    INSERT INTO pgbroker.recheck
+    SELECT clock, subject FROM unnest(subjects) subject
+    WHERE (SELECT true FROM pgbroker.recheck WHERE id = subject AND (due_at <= clock) IS TRUE LIMIT 1) IS NULL;
+END $$;
+
+-- Passes a parent's end on to up to max_edges of its dependencies.
+CREATE OR REPLACE FUNCTION pgbroker.settle_parent(parent bigint, max_edges integer, clock timestamptz) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
     parent_state CONSTANT text := pgbroker.state_of(parent);
-    batch_size CONSTANT integer := 1000;
-    settled integer;
+    children bigint[];
 BEGIN
     IF parent_state = 'RUNNING' THEN
         -- Its completion may have a snapshot from before the dependency, and then tells nobody.
@@ -47,12 +57,12 @@ BEGIN
             WHERE ctid = ANY (ARRAY(
                 SELECT ctid FROM pgbroker.dependency
                 WHERE parent_id = parent AND state = 'WAITING' AND any_end >= (parent_state IS NOT DISTINCT FROM 'FAILED')
-                LIMIT batch_size))
+                LIMIT max_edges))
             RETURNING child_id
         )
-        INSERT INTO pgbroker.recheck SELECT clock, child_id FROM edge;
-        GET DIAGNOSTICS settled = ROW_COUNT;
-        INSERT INTO pgbroker.recheck SELECT pgbroker.now(), parent WHERE settled = batch_size;
+        SELECT array_agg(child_id) INTO children FROM edge;
+        PERFORM pgbroker.recheck_once(
+            CASE WHEN cardinality(children) = max_edges THEN children || parent ELSE children END, clock);
     END IF;
 END $$;
 
@@ -79,41 +89,4 @@ BEGIN
         UPDATE pgbroker.job SET run_at = greatest(run_at, pgbroker.now()) WHERE id = child RETURNING * INTO j;
         RETURN QUERY SELECT pgbroker.add_to_queue(j), j.type, j.tenant, ~j.priority, j.run_at, j.id;
     END IF;
-END $$;
-
--- Looks again at the jobs and groups that are due for it. Returns hints, as poll does.
-CREATE OR REPLACE FUNCTION pgbroker.resolve(batch_size integer)
-RETURNS TABLE (kind text, type text, tenant text, rank integer, run_at timestamptz, id bigint)
-LANGUAGE plpgsql SET enable_seqscan = off AS $$
-#variable_conflict use_column
-DECLARE
-    clock timestamptz;
-    subject bigint;
-BEGIN
-    PERFORM pg_advisory_xact_lock(pgbroker.lock_key('resolver'));
-    clock := pgbroker.now();
-    -- Twice, so that a parent's end reaches its children in one transaction.
-    FOR pass IN 1..2 LOOP
-        FOR subject IN
-            WITH taken AS (
-                DELETE FROM pgbroker.recheck
-                WHERE ctid = ANY (ARRAY(
-                    SELECT ctid FROM pgbroker.recheck WHERE due_at <= clock ORDER BY due_at LIMIT batch_size))
-                RETURNING id
-            )
-            SELECT DISTINCT id FROM taken
-        LOOP
-            RETURN QUERY SELECT * FROM pgbroker.settle_key(subject);
-            IF EXISTS (SELECT FROM pgbroker.blocked WHERE id = subject AND reason = 'PARENTS') THEN
-                RETURN QUERY SELECT * FROM pgbroker.settle_child(subject);
-            ELSIF EXISTS (SELECT FROM pgbroker.dependency WHERE parent_id = subject AND state = 'WAITING') THEN
-                PERFORM pgbroker.settle_parent(subject, clock);
-            ELSIF EXISTS (SELECT FROM pgbroker.job_group WHERE id = subject AND sealed AND emptied_at IS NULL) THEN
-                RETURN QUERY SELECT * FROM pgbroker.settle_group(subject);
-            END IF;
-        END LOOP;
-    END LOOP;
-    clock := pgbroker.now();
-    RETURN QUERY SELECT 'RECHECK', NULL::text, NULL::text, NULL::integer, NULL::timestamptz, NULL::bigint
-    FROM pgbroker.recheck WHERE due_at <= clock LIMIT 1;
 END $$;

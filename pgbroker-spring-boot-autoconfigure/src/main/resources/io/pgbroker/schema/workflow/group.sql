@@ -98,7 +98,7 @@ END $$;
 
 -- Counts a batch of a sealed group's ended members, and then either watches another one or enqueues
 -- its callbacks. Returns hints, as poll does.
-CREATE OR REPLACE FUNCTION pgbroker.settle_group(wanted bigint)
+CREATE OR REPLACE FUNCTION pgbroker.settle_group(wanted bigint, max_members integer)
 RETURNS TABLE (kind text, type text, tenant text, rank integer, run_at timestamptz, id bigint)
 LANGUAGE plpgsql AS $$
 #variable_conflict use_column
@@ -122,7 +122,7 @@ BEGIN
             SELECT ctid FROM (
                 SELECT ctid, job_id FROM pgbroker.group_member
                 WHERE group_id = wanted AND (SELECT id FROM pgbroker.failed WHERE id = job_id) IS NULL
-                ORDER BY job_id DESC LIMIT 10000) newest
+                ORDER BY job_id DESC LIMIT max_members) newest
             WHERE (SELECT id FROM pgbroker.live_job WHERE id = job_id) IS NULL))
         RETURNING cancelled
     )

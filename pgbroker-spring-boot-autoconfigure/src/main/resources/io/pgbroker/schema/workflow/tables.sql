@@ -51,12 +51,18 @@ COMMENT ON COLUMN pgbroker.dependency.any_end IS 'Whether failure and cancellati
 COMMENT ON COLUMN pgbroker.dependency.state IS 'WAITING, MET, or BROKEN once the parent can no longer succeed.';
 
 CREATE TABLE pgbroker.recheck (
-    due_at timestamptz NOT NULL,
-    id     bigint NOT NULL
+    due_at   timestamptz NOT NULL,
+    id       bigint NOT NULL,
+    failures integer NOT NULL DEFAULT 0,
+    error    text
 );
 CREATE INDEX recheck_due ON pgbroker.recheck (due_at);
 ALTER TABLE pgbroker.recheck REPLICA IDENTITY FULL;
 COMMENT ON TABLE pgbroker.recheck IS 'Jobs and groups to look at again. It has no key, so that adding to it never waits.';
+CREATE INDEX recheck_subject ON pgbroker.recheck (id);
+CREATE INDEX recheck_failing ON pgbroker.recheck (id) WHERE failures > 0;
+COMMENT ON COLUMN pgbroker.recheck.failures IS 'How often in a row looking at it has failed.';
+COMMENT ON COLUMN pgbroker.recheck.error IS 'Why it failed last.';
 
 CREATE TABLE pgbroker.job_group (
     id            bigint PRIMARY KEY,

@@ -12,6 +12,7 @@ import io.pgbroker.fixture.FaultyProxy;
 import io.pgbroker.fixture.Gate;
 import io.pgbroker.fixture.TestCluster;
 import io.pgbroker.fixture.TestDatabase;
+import io.pgbroker.fixture.TestFaults;
 import io.pgbroker.fixture.TestNode;
 import io.pgbroker.internal.jdbc.PgDriver;
 import org.junit.jupiter.api.Test;
@@ -84,6 +85,17 @@ class UnnamedTransactionTests {
 			endUnnamedTransactions("1 hour", "0", young);
 			return young.isValid(0);
 		});
+	}
+
+	@Test
+	void backendFromBeforeTheClockSteppedBackIsEnded() throws SQLException {
+		this.cluster.worker();
+		this.database.jdbc().update("UPDATE pgbroker.node_session SET unnamed_since = clock_timestamp()");
+		Connection handlers = begin();
+		int pid = PgDriver.backendPid(handlers);
+		new TestFaults(this.database).stepClockBackAnHour();
+		endUnnamedTransactions("0", "61 minutes", handlers);
+		await().until(() -> !exists(pid));
 	}
 
 	@Test

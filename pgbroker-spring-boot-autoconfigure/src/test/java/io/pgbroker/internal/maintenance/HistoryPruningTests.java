@@ -4,15 +4,24 @@ import java.sql.Connection;
 import java.time.Instant;
 
 import io.pgbroker.JobState;
+import io.pgbroker.fixture.OpenTransaction;
 import io.pgbroker.fixture.TestCluster;
 import io.pgbroker.fixture.TestDatabase;
+import io.pgbroker.fixture.TestFaults;
+import io.pgbroker.fixture.TestHealth;
 import io.pgbroker.fixture.TestNode;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
+
+import static io.pgbroker.fixture.TestNode.request;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+@ExtendWith(OutputCaptureExtension.class)
 class HistoryPruningTests {
 
 	@RegisterExtension
@@ -82,21 +91,52 @@ class HistoryPruningTests {
 	}
 
 	@Test
-	void readerThatHoldsEveryPartitionDelaysOnlyThePruning() throws Exception {
+	void historyIsPrunedBesideTransactionsThatHaveReadItAndNeverMakesThemWait() throws Exception {
 		TestNode node = this.cluster.worker("pgbroker.retention=1s");
-		long first;
-		try (Connection dump = this.database.dataSource().getConnection()) {
+		long first = node.awaitState(node.enqueue(request("plain").uniqueKey("k")), JobState.SUCCEEDED).id();
+		long waiting = node.enqueue("unhandled");
+		try (Connection dump = this.database.dataSource().getConnection();
+				OpenTransaction<Boolean> caller = new OpenTransaction<>(node, () -> {
+					node.enqueue(request("plain").uniqueKey("k"));
+					node.jobs().find(first);
+					node.enqueue(request("plain").dependsOn(waiting));
+					return node.jobs().cancel(waiting);
+				})) {
 			dump.setAutoCommit(false);
 			dump.createStatement().execute("LOCK pgbroker.history, pgbroker.job IN ACCESS SHARE MODE");
-			first = node.awaitState(node.enqueue("plain"), JobState.SUCCEEDED).id();
-			await().until(() -> {
-				node.awaitState(node.enqueue("atomic"), JobState.SUCCEEDED);
-				return this.database.count("pgbroker.history_partition WHERE opened_at IS NULL") == 0;
-			});
-			node.awaitState(node.enqueue("plain"), JobState.SUCCEEDED);
-			assertThat(node.jobs().find(first)).isPresent();
+			// Twice, which takes the ring round.
+			for (int i = 0; i < 2; i++) {
+				long id = node.awaitState(node.enqueue("atomic"), JobState.SUCCEEDED).id();
+				await().until(() -> {
+					assertThat(this.database.count("""
+							pg_locks JOIN pg_database d ON d.oid = database
+							WHERE datname = current_database() AND locktype = 'relation' AND NOT granted
+							  AND mode = 'AccessExclusiveLock'""")).isZero();
+					return node.jobs().find(id).isEmpty();
+				});
+			}
+			assertThat(node.jobs().find(first)).isEmpty();
+			assertThat(caller.commit()).isTrue();
 		}
-		await().until(() -> node.jobs().find(first).isEmpty());
+	}
+
+	@Test
+	void parentStaysUntilAllItsChildrenHaveHeardAndTheDelayIsReported(CapturedOutput output) {
+		TestNode producer = this.cluster.producer();
+		long parent = producer.enqueue("plain");
+		long child = producer.enqueue(request("unhandled").dependsOn(parent));
+		TestFaults faults = new TestFaults(this.database);
+		faults.refuse("UPDATE ON pgbroker.dependency", "true");
+		TestNode node = this.cluster.worker("pgbroker.retention=2s");
+		node.awaitState(parent, JobState.SUCCEEDED);
+		await().until(() -> this.database.jdbc().update("""
+				UPDATE pgbroker.history_partition SET closed_at = closed_at - interval '1 day'
+				WHERE slot = (SELECT slot FROM pgbroker.history) AND closed_at IS NOT NULL""") == 1);
+		await().untilAsserted(() -> assertThat(output).contains("History is not being pruned"));
+		assertThat(TestHealth.causes(node)).contains("History is not being pruned");
+		faults.mend();
+		await().until(() -> node.jobs().find(parent).isEmpty());
+		node.awaitState(child, JobState.READY);
 	}
 
 	@Test

@@ -39,7 +39,7 @@ class SchemaListsTests {
 	 * Functions that Java calls, and that read a busy table with the planner's own
 	 * choice.
 	 */
-	private static final Set<String> UNPINNED_FUNCTIONS = Set.of("prune_history", "renew");
+	private static final Set<String> UNPINNED_FUNCTIONS = Set.of("renew");
 
 	@AutoClose
 	private static final TestDatabase DATABASE = TestDatabase.installed();
