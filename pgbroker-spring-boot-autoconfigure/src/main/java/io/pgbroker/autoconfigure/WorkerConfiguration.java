@@ -87,8 +87,8 @@ final class WorkerConfiguration {
 
 	@Bean
 	JobInvoker pgBrokerJobInvoker(JobEncoder encoder, CallerTransactions callers, HandlerTransactions transactions,
-			ObjectProvider<JobInterceptor> interceptors, Node node) {
-		return new JobInvoker(encoder, this.database, callers, transactions,
+			ObjectProvider<JobTemplate> jobs, ObjectProvider<JobInterceptor> interceptors, Node node) {
+		return new JobInvoker(new RunServices(encoder, callers, transactions, jobs::getObject), this.database,
 				new Interceptors(() -> interceptors.orderedStream().toList()), node);
 	}
 
@@ -170,8 +170,8 @@ final class WorkerConfiguration {
 	}
 
 	@Bean
-	Housekeeper pgBrokerHousekeeper() {
-		return new Housekeeper(this.database, this.properties.retention(),
+	Housekeeper pgBrokerHousekeeper(Node node) {
+		return new Housekeeper(this.database, node, this.wakeUps, this.properties.retention(),
 				(int) this.properties.maxPayloadSize().toBytes());
 	}
 

@@ -106,6 +106,21 @@ public final class JobEncoder {
 		return bytes(type, "result", result, readAs);
 	}
 
+	public NewSignal encodeSignal(String givenName, @Nullable Object value, @Nullable String idempotencyKey) {
+		String name = Names.signal(givenName);
+		String owner = "the signal '" + name + "'";
+		if (value == null) {
+			throw new InvalidJobException("The value of " + owner + " must not be null.");
+		}
+		if (idempotencyKey != null && idempotencyKey.isBlank()) {
+			throw new InvalidJobException("The idempotency key of " + owner + " must not be blank.");
+		}
+		if (idempotencyKey != null) {
+			checkText(() -> "The idempotency key of " + owner, idempotencyKey, MAX_KEY_LENGTH);
+		}
+		return new NewSignal(name, bytes(() -> "The value of " + owner, value, null), idempotencyKey);
+	}
+
 	/**
 	 * Return the type that the payload will be decoded as, if it is one of its own.
 	 */
@@ -161,19 +176,20 @@ public final class JobEncoder {
 		return Names.type(type);
 	}
 
-	private byte[] bytes(String type, String part, Object payload, @Nullable Type readAs) {
+	private byte[] bytes(String type, String part, Object value, @Nullable Type readAs) {
+		return bytes(() -> subject(type, part), value, readAs);
+	}
+
+	private byte[] bytes(Supplier<String> subject, Object value, @Nullable Type readAs) {
 		try {
-			return this.payloads.encode(payload, readAs, this.maxPayloadBytes);
+			return this.payloads.encode(value, readAs, this.maxPayloadBytes);
 		}
 		catch (IllegalArgumentException ex) {
-			throw new InvalidJobException(
-					"The " + part + " of job type '" + type + "', a " + payload.getClass().getName()
-							+ ", cannot be serialised: " + ex.getMessage(),
+			throw new InvalidJobException(subject.get() + ", a " + value.getClass().getName() + ", cannot be serialised: " + ex.getMessage(),
 					Objects.requireNonNullElse(ex.getCause(), ex));
 		}
 		catch (TooLargeException ex) {
-			throw refusal(type, part,
-					ex.getMessage() + ". Send a reference to the data, or raise pgbroker.max-payload-size");
+			throw refusal(subject, ex.getMessage() + ". Send a reference to the data, or raise pgbroker.max-payload-size");
 		}
 	}
 
@@ -194,11 +210,15 @@ public final class JobEncoder {
 	}
 
 	private static void checkText(String type, String part, String text, int maxLength) {
+		checkText(() -> subject(type, part), text, maxLength);
+	}
+
+	private static void checkText(Supplier<String> subject, String text, int maxLength) {
 		if (Names.length(text) > maxLength) {
-			throw refusal(type, part, "has " + Names.length(text) + " characters; the limit is " + maxLength);
+			throw refusal(subject, "has " + Names.length(text) + " characters; the limit is " + maxLength);
 		}
 		if (text.codePoints().anyMatch((c) -> c == 0 || Names.isHalfAPair(c))) {
-			throw refusal(type, part, "contains NUL or a broken surrogate, which PostgreSQL cannot store");
+			throw refusal(subject, "contains NUL or a broken surrogate, which PostgreSQL cannot store");
 		}
 	}
 
@@ -217,7 +237,15 @@ public final class JobEncoder {
 	}
 
 	private static InvalidJobException refusal(String type, String part, String reason) {
-		return new InvalidJobException("The " + part + " of job type '" + type + "' " + reason + ".");
+		return refusal(() -> subject(type, part), reason);
+	}
+
+	private static InvalidJobException refusal(Supplier<String> subject, String reason) {
+		return new InvalidJobException(subject.get() + " " + reason + ".");
+	}
+
+	private static String subject(String type, String part) {
+		return "The " + part + " of job type '" + type + "'";
 	}
 
 }

@@ -48,13 +48,9 @@ public final class JobInvoker {
 
 	private static final Duration DEFERRAL = Duration.ofMillis(100);
 
-	private final JobEncoder encoder;
+	private final RunServices services;
 
 	private final Database database;
-
-	private final CallerTransactions callers;
-
-	private final HandlerTransactions transactions;
 
 	private final Interceptors interceptors;
 
@@ -62,21 +58,18 @@ public final class JobInvoker {
 
 	private final PayloadReader reader;
 
-	public JobInvoker(JobEncoder encoder, Database database, CallerTransactions callers,
-			HandlerTransactions transactions, Interceptors interceptors, Node node) {
+	public JobInvoker(RunServices services, Database database, Interceptors interceptors, Node node) {
 		this.node = node;
-		this.encoder = encoder;
+		this.services = services;
 		this.database = database;
-		this.callers = callers;
-		this.transactions = transactions;
 		this.interceptors = interceptors;
-		this.reader = new PayloadReader(new RunStore(database), encoder.payloads());
+		this.reader = new PayloadReader(new RunStore(database), services.encoder().payloads());
 	}
 
 	Execution prepare(JobEndpoint endpoint, List<ClaimedJob> jobs, Duration maxWait, boolean likelyShort,
 			Consumer<Execution> onCommit) {
 		return new Execution(jobs, endpoint, maxWait, new OpenTransactions(jobs.get(0), endpoint.role(), this.database,
-				this.callers, likelyShort ? this.node.backends() : null), onCommit);
+				this.services.callers(), likelyShort ? this.node.backends() : null), onCommit);
 	}
 
 	Outcome invoke(Execution run) {
@@ -122,7 +115,7 @@ public final class JobInvoker {
 		Object payload = (type == null) ? null : (run.endpoint().batching().size() == 0) ? payloads.get(0) : payloads;
 		try {
 			run.transactions().settings();
-			return this.callers.tenants().runJob(run.job().lane().tenant(), () -> call(run, payload));
+			return this.services.callers().tenants().runJob(run.job().lane().tenant(), () -> call(run, payload));
 		}
 		catch (RuntimeException ex) {
 			return failed(run, ex);
@@ -168,13 +161,17 @@ public final class JobInvoker {
 	}
 
 	private Outcome call(Execution run, @Nullable Object payload) {
-		Call call = new Call(run, payload);
+		Call call = new Call(run, payload, this.services);
 		try {
-			this.interceptors.around(call.context, call);
-			return call.outcome;
+			this.interceptors.around(call.context(), call);
+			return call.outcome();
 		}
 		catch (Throwable ex) {
-			return call.neverBegan() ? notStarted(run, ex) : failed(run, ex);
+			if (run.suspension() != null) {
+logger.warn("An interceptor failed after " + run + " had begun to wait", ex);
+return call.outcome();
+}
+return call.neverBegan() ? notStarted(run, ex) : failed(run, ex);
 		}
 	}
 
@@ -218,54 +215,6 @@ public final class JobInvoker {
 			logger.debug("The error of " + run, error);
 		}
 		return outcome;
-	}
-
-	/**
-	 * The handler, inside its completing transaction if it has one.
-	 */
-	private final class Call implements JobInterceptor.Invocation {
-
-		private final Execution run;
-
-		private final @Nullable Object payload;
-
-		private final JobContext context;
-
-		private final Steps steps;
-
-		private final @Nullable CompletingTransaction transaction;
-
-		private Outcome outcome = Outcome.SUCCEEDED;
-
-		Call(Execution run, @Nullable Object payload) {
-			JobEncoder encoder = JobInvoker.this.encoder;
-			CallerTransactions callers = JobInvoker.this.callers;
-			HandlerTransaction declared = run.endpoint().transaction();
-			this.run = run;
-			this.payload = payload;
-			this.steps = new Steps(run, callers, encoder);
-			this.context = new DefaultJobContext(run, JobInvoker.this.transactions, callers, encoder, this.steps);
-			this.transaction = (declared != null) ? new CompletingTransaction(run, declared, encoder, callers) : null;
-		}
-
-		@Override
-		public void proceed() throws Throwable {
-			Object result = this.run.endpoint()
-				.invoker()
-				.invoke(this.payload, this.context, (this.transaction != null) ? this.transaction : this.steps);
-			if (this.transaction != null) {
-				this.transaction.throwUnlessSettled();
-			}
-			if (result != null && !this.run.isCommitted()) {
-				this.outcome = Outcome.succeeded(
-						UnstorableResultException.encode(JobInvoker.this.encoder, this.run.job().type(), result, null));
-			}
-		}
-
-		boolean neverBegan() {
-			return this.transaction != null && this.transaction.neverBegan();
-		}
-
 	}
 
 }

@@ -113,6 +113,17 @@ final class RunStore {
 				Columns.texts(outcomes, (outcome) -> outcome.chosenBy() == Outcome.Wait.HANDLER_FOR_THE_KEY));
 	}
 
+	/**
+	 * Have jobs wait for the steps that ended their runs, and return how many were recorded.
+	 */
+	int park(List<RunId> runs, List<Outcome> outcomes, Hints hints) {
+		List<StepKey> steps = outcomes.stream().map((outcome) -> Objects.requireNonNull(outcome.waitsAt())).toList();
+		return this.sql.queryOne("SELECT recorded, recheck, first_due FROM pgbroker.park(?, ?, ?::text[], ?::text[], ?)", (row, index) -> {
+			hints.addScheduled(Columns.optionalInstant(row, 3));
+			return recorded(hints).mapRow(row, index);
+		}, ids(runs), tokens(runs), Columns.texts(steps, StepKey::kind), Columns.texts(steps, StepKey::name), steps.stream().mapToInt(StepKey::occurrence).toArray());
+	}
+
 	private static @Nullable String errorJson(Outcome outcome) {
 		return (outcome.error() != null) ? Columns.JSON.writeValueAsString(outcome.error()) : null;
 	}

@@ -65,6 +65,7 @@ public final class Hints {
 			case "ONWARD" -> addReady(Lane.read(row), Spans.of(Span.onward(Position.read(row))));
 			case "LIMITED" -> addReady(new LimitedType(row.getString("type")), Position.HEAD);
 			case "SCHEDULED" -> addScheduled(Columns.instant(row, "run_at"));
+			case "CANCELLED" -> add(Event.RUNNING_JOB_CANCELLED);
 			case "RECHECK" -> add(Event.RECHECK);
 			// A newer schema may have more kinds, which are for newer nodes.
 			default -> {

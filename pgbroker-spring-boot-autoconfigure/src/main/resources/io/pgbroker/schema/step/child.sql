@@ -70,7 +70,7 @@ BEGIN
         END IF;
         PERFORM FROM pgbroker.job WHERE id = its_child FOR UPDATE SKIP LOCKED;
         IF FOUND THEN
-            any_running := coalesce(pgbroker.cancel(its_child), false) OR any_running;
+            any_running := coalesce(pgbroker.cancel_without_key(its_child, NULL), false) OR any_running;
             cancelled := cancelled + 1;
         END IF;
         IF pgbroker.record_child_end(its_child, false) IS NULL THEN

@@ -63,7 +63,7 @@ BEGIN
 
         IF NOT known.idempotent AND known.job_id IS NOT NULL THEN
             SELECT * INTO twin FROM pgbroker.job WHERE id = known.job_id;
-            may_merge := FOUND;
+            may_merge := twin.unique_key IS NOT NULL;
             is_held := EXISTS (SELECT FROM pgbroker.key_note WHERE job_id = known.job_id AND note = 'HELD');
             -- Transactions that follow each other would hold a due twin for ever, so it is released to start.
             -- While the last one to be released still waits, that would only pile jobs up.

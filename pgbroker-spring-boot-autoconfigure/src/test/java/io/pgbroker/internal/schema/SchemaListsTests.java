@@ -26,7 +26,7 @@ class SchemaListsTests {
 	private static final Set<String> CALM_TABLES = Set.of("activity", "census", "dependency", "failed", "firing",
 			"group_addition", "group_member", "history", "history_partition", "installation", "job_group", "job_key",
 			"key_note", "node", "node_session", "outbox_batch", "outbox_parked", "outbox_relay", "pause", "progress",
-			"queue_owner", "result", "retention_request", "total_activity", "schedule", "schedule_declaration", "step",
+			"queue_owner", "result", "retention_request", "total_activity", "schedule", "schedule_declaration", "signal", "step",
 			"type_limit");
 
 	/**
@@ -39,7 +39,7 @@ class SchemaListsTests {
 	 * Functions that Java calls, and that read a busy table with the planner's own
 	 * choice.
 	 */
-	private static final Set<String> UNPINNED_FUNCTIONS = Set.of("prune_history", "renew");
+	private static final Set<String> UNPINNED_FUNCTIONS = Set.of("renew");
 
 	@AutoClose
 	private static final TestDatabase DATABASE = TestDatabase.installed();

@@ -86,7 +86,7 @@ class ChildJobTests {
 		});
 		long id = node.enqueue("plain");
 		await().until(() -> this.database.count("pgbroker.blocked WHERE reason = 'SIGNAL'") == 1);
-		assertThat(node.bean(JobAdmin.class).apply(JobAction.delete(), JobQuery.all().type("square"))).isOne();
+		assertThat(node.bean(JobAdmin.class).apply(JobAction.DELETE, JobQuery.ALL.type("square"))).isOne();
 		node.jobs().signal(id, "go", "");
 		node.awaitState(id, JobState.SUCCEEDED);
 		assertThat(this.seen).containsExactly("FAILED -1 negative", "FAILED -1 negative");
@@ -136,7 +136,7 @@ class ChildJobTests {
 		long id = node.enqueue("plain");
 		this.gate.awaitArrivals(1);
 		if (delete) {
-			node.bean(JobAdmin.class).apply(JobAction.delete(), JobQuery.all().type("plain"));
+			node.bean(JobAdmin.class).apply(JobAction.DELETE, JobQuery.ALL.type("plain"));
 		}
 		else {
 			node.jobs().cancel(id);
@@ -154,7 +154,7 @@ class ChildJobTests {
 		long id = node.awaitState(node.enqueue("plain"), JobState.BLOCKED).id();
 		JobAdmin admin = node.bean(JobAdmin.class);
 		assertThat(admin.inspect(id).orElseThrow().waitReason().description()).isEqualTo("It waits for its child, job 2 (ready).");
-		admin.apply(delete ? JobAction.delete() : JobAction.cancel(), JobQuery.all().type("unhandled"));
+		admin.apply(delete ? JobAction.DELETE : JobAction.CANCEL, JobQuery.ALL.type("unhandled"));
 		assertThat(node.awaitState(id, JobState.FAILED).errors().get(0).message()).endsWith("ended CANCELLED");
 	}
 

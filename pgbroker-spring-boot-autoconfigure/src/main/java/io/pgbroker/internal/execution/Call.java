@@ -1,0 +1,75 @@
+package io.pgbroker.internal.execution;
+
+/**
+ * A run's call of its handler, inside its completing transaction if it has one.
+ */
+final class Call implements JobInterceptor.Invocation {
+
+	private final Execution run;
+
+	private final @Nullable Object payload;
+
+	private final JobEncoder encoder;
+
+	private final DefaultJobContext context;
+
+	private final @Nullable CompletingTransaction transaction;
+
+	private Outcome outcome = Outcome.SUCCEEDED;
+
+	Call(Execution run, @Nullable Object payload, RunServices services) {
+		HandlerTransaction declared = run.endpoint().transaction();
+		this.run = run;
+		this.payload = payload;
+		this.encoder = services.encoder();
+		this.context = DefaultJobContext.of(run, services);
+		this.transaction = (declared != null) ? new CompletingTransaction(run, declared, this.encoder, services.callers()) : null;
+	}
+
+	JobContext context() {
+		return this.context;
+	}
+
+	/**
+	 * A handler that has come to a wait has not failed, whatever it then throws.
+	 */
+	@Override
+	public void proceed() throws Throwable {
+		try {
+			callHandler();
+		}
+		catch (Throwable ex) {
+			if (this.run.suspension() == null) {
+				throw ex;
+			}
+		}
+	}
+
+	private void callHandler() throws Throwable {
+		Object result = this.run.endpoint().invoker().invoke(this.payload, this.context, (this.transaction != null) ? this.transaction : this::fromTheTop);
+		if (this.transaction != null) {
+			this.transaction.throwUnlessSettled();
+		}
+		if (result != null && !this.run.isCommitted()) {
+			this.outcome = Outcome.succeeded(UnstorableResultException.encode(this.encoder, this.run.job().type(), result, null));
+		}
+	}
+
+	/**
+	 * Advice that retries the method starts it from the top, as a new attempt does.
+	 */
+	private @Nullable Object fromTheTop(HandlerCall.Work method) throws Throwable {
+		this.run.throwIfSuspended();
+		this.context.steps().log().restart();
+		return method.run();
+	}
+
+	Outcome outcome() {
+		return Objects.requireNonNullElse(this.run.suspension(), this.outcome);
+	}
+
+	boolean neverBegan() {
+		return this.transaction != null && this.transaction.neverBegan();
+	}
+
+}
