@@ -6,11 +6,10 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 
+import io.pgbroker.JobContext.Step;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.core.ParameterizedTypeReference;
-
-import io.pgbroker.JobContext.Step;
 
 /**
  * The part of a {@link JobContext} that makes its handler a durable workflow.

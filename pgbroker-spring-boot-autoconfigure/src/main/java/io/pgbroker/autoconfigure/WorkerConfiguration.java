@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.concurrent.ThreadFactory;
 
 import io.pgbroker.JobInterceptor;
+import io.pgbroker.JobTemplate;
 import io.pgbroker.internal.claim.Claimer;
 import io.pgbroker.internal.claim.ContainerRegistry;
 import io.pgbroker.internal.claim.Poller;
@@ -16,6 +17,7 @@ import io.pgbroker.internal.execution.Completer;
 import io.pgbroker.internal.execution.Interceptors;
 import io.pgbroker.internal.execution.JobInvoker;
 import io.pgbroker.internal.execution.ProgressReporter;
+import io.pgbroker.internal.execution.RunServices;
 import io.pgbroker.internal.execution.Watchdog;
 import io.pgbroker.internal.execution.Workers;
 import io.pgbroker.internal.handler.EndpointScanner;

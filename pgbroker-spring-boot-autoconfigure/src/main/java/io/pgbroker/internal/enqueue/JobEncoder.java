@@ -9,11 +9,13 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 
 import io.pgbroker.InvalidJobException;
 import io.pgbroker.JobRequest;
 import io.pgbroker.Uniqueness;
 import io.pgbroker.internal.enqueue.NewJob.Links;
+import io.pgbroker.internal.job.NewSignal;
 import io.pgbroker.internal.job.Outcome;
 import io.pgbroker.internal.payload.Payloads;
 import io.pgbroker.internal.payload.TooLargeException;

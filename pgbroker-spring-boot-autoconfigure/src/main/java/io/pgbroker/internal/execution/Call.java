@@ -1,5 +1,16 @@
 package io.pgbroker.internal.execution;
 
+import java.util.Objects;
+
+import io.pgbroker.JobContext;
+import io.pgbroker.JobInterceptor;
+import io.pgbroker.internal.enqueue.JobEncoder;
+import io.pgbroker.internal.handler.HandlerCall;
+import io.pgbroker.internal.handler.HandlerTransaction;
+import io.pgbroker.internal.handler.UnstorableResultException;
+import io.pgbroker.internal.job.Outcome;
+import org.jspecify.annotations.Nullable;
+
 /**
  * A run's call of its handler, inside its completing transaction if it has one.
  */

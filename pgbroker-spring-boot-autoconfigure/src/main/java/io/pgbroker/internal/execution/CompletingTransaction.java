@@ -1,26 +1,13 @@
 package io.pgbroker.internal.execution;
 
-import java.sql.Connection;
-import java.sql.SQLException;
-import java.util.Objects;
-
 import io.pgbroker.internal.enqueue.JobEncoder;
 import io.pgbroker.internal.handler.HandlerCall;
 import io.pgbroker.internal.handler.HandlerTransaction;
 import io.pgbroker.internal.handler.UnstorableResultException;
-import io.pgbroker.internal.jdbc.PgDriver;
 import io.pgbroker.internal.transaction.CallerTransactions;
 import org.jspecify.annotations.Nullable;
 
-import org.springframework.core.Ordered;
-import org.springframework.dao.DataAccessException;
-import org.springframework.dao.QueryTimeoutException;
-import org.springframework.transaction.TransactionStatus;
-import org.springframework.transaction.TransactionTimedOutException;
 import org.springframework.transaction.UnexpectedRollbackException;
-import org.springframework.transaction.interceptor.TransactionAspectSupport;
-import org.springframework.transaction.support.TransactionSynchronization;
-import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /**
  * One run's transaction, in which the handler's writes and its job's completion commit

@@ -14,14 +14,11 @@ import java.util.function.Supplier;
 import io.pgbroker.JobContext;
 import io.pgbroker.JobDetails;
 import io.pgbroker.JobSignal;
-import org.springframework.core.ParameterizedTypeReference;
-import io.pgbroker.internal.enqueue.JobEncoder;
-import io.pgbroker.internal.handler.HandlerTransactions;
 import io.pgbroker.internal.jdbc.Sql;
 import io.pgbroker.internal.job.JobStore;
-import io.pgbroker.internal.transaction.CallerTransactions;
 import org.jspecify.annotations.Nullable;
 
+import org.springframework.core.ParameterizedTypeReference;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.util.Assert;
 import org.springframework.util.ReflectionUtils;

@@ -5,6 +5,11 @@ import java.sql.SQLException;
 import java.util.Objects;
 import java.util.function.Consumer;
 
+import io.pgbroker.internal.handler.HandlerTransaction;
+import io.pgbroker.internal.jdbc.PgDriver;
+import io.pgbroker.internal.jdbc.Sql;
+import io.pgbroker.internal.transaction.CallerTransactions;
+
 import org.springframework.core.Ordered;
 import org.springframework.dao.DataAccessException;
 import org.springframework.dao.QueryTimeoutException;
@@ -13,11 +18,6 @@ import org.springframework.transaction.TransactionTimedOutException;
 import org.springframework.transaction.interceptor.TransactionAspectSupport;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
-
-import io.pgbroker.internal.handler.HandlerTransaction;
-import io.pgbroker.internal.jdbc.PgDriver;
-import io.pgbroker.internal.jdbc.Sql;
-import io.pgbroker.internal.transaction.CallerTransactions;
 
 /**
  * A handler's transaction that ends with pgbroker's record of it: a receipt or a step.

@@ -16,6 +16,7 @@ import io.pgbroker.internal.job.Hints;
 import io.pgbroker.internal.job.Outcome;
 import io.pgbroker.internal.job.RunError;
 import io.pgbroker.internal.job.RunId;
+import io.pgbroker.internal.job.StepKey;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.jdbc.core.RowMapper;

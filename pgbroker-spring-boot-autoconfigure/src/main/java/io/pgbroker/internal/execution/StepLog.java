@@ -5,11 +5,8 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
-
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
-
-import org.jspecify.annotations.Nullable;
 
 import io.pgbroker.JobStep.Kind;
 import io.pgbroker.internal.handler.MisuseException;
@@ -17,6 +14,7 @@ import io.pgbroker.internal.job.JobStore;
 import io.pgbroker.internal.job.StepKey;
 import io.pgbroker.internal.job.StepRecord;
 import io.pgbroker.internal.transaction.CallerTransactions;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Tells which step a run has come to, and what earlier runs recorded of it. Steps are

@@ -7,14 +7,13 @@ import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 
+import io.pgbroker.internal.execution.StepStore.Finished;
+import io.pgbroker.internal.transaction.CallerTransactions;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 import org.springframework.dao.DataAccessException;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
-
-import io.pgbroker.internal.execution.StepStore.Finished;
-import io.pgbroker.internal.transaction.CallerTransactions;
 
 /**
  * Records the plain steps of all of a node's workers. Those that finish while one commit

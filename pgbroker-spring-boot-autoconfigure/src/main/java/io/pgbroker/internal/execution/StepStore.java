@@ -6,13 +6,12 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 
-import org.jspecify.annotations.Nullable;
-
 import io.pgbroker.internal.jdbc.Columns;
 import io.pgbroker.internal.jdbc.Sql;
 import io.pgbroker.internal.job.RunId;
 import io.pgbroker.internal.job.StepKey;
 import io.pgbroker.internal.job.StepRecord;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Records a run's steps and waits.

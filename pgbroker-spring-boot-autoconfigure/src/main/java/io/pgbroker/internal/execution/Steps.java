@@ -6,11 +6,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 
-import org.jspecify.annotations.Nullable;
-
-import org.springframework.transaction.UnexpectedRollbackException;
-import org.springframework.transaction.support.TransactionSynchronizationManager;
-
 import io.pgbroker.JobContext.Step;
 import io.pgbroker.JobRequest;
 import io.pgbroker.JobStep.Kind;
@@ -21,6 +16,10 @@ import io.pgbroker.internal.handler.MisuseException;
 import io.pgbroker.internal.handler.UnstorableResultException;
 import io.pgbroker.internal.job.StepRecord;
 import io.pgbroker.internal.support.Names;
+import org.jspecify.annotations.Nullable;
+
+import org.springframework.transaction.UnexpectedRollbackException;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /**
  * Does each of a run's steps once, and gives what it recorded ever after.

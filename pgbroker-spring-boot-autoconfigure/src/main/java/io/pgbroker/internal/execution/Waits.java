@@ -8,11 +8,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 
-import org.jspecify.annotations.Nullable;
-
-import org.springframework.core.ParameterizedTypeReference;
-import org.springframework.dao.DataAccessException;
-
 import io.pgbroker.JobFailedException;
 import io.pgbroker.JobSignal;
 import io.pgbroker.JobStep.Kind;
@@ -25,6 +20,10 @@ import io.pgbroker.internal.job.StepKey;
 import io.pgbroker.internal.job.StepRecord;
 import io.pgbroker.internal.support.Names;
 import io.pgbroker.internal.transaction.CallerTransactions;
+import org.jspecify.annotations.Nullable;
+
+import org.springframework.core.ParameterizedTypeReference;
+import org.springframework.dao.DataAccessException;
 
 /**
  * A run's sleeps, and its waits for signals and children. One that is not over yet ends the run.

@@ -4,7 +4,6 @@ import java.util.List;
 import java.util.Optional;
 
 import io.pgbroker.internal.jdbc.Sql;
-import io.pgbroker.internal.job.RunId;
 
 /**
  * What a handler reads about its own job's parents and group.

@@ -4,11 +4,10 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
 
-import org.jspecify.annotations.Nullable;
-
 import io.pgbroker.JobPayload;
 import io.pgbroker.JobStep;
 import io.pgbroker.internal.jdbc.Columns;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A recorded step.

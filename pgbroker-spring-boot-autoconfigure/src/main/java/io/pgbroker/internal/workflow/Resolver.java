@@ -6,6 +6,7 @@ import io.pgbroker.internal.cluster.BatchSize;
 import io.pgbroker.internal.cluster.Loop;
 import io.pgbroker.internal.cluster.Phase;
 import io.pgbroker.internal.cluster.WakeUps;
+import io.pgbroker.internal.jdbc.Columns;
 import io.pgbroker.internal.jdbc.Database;
 import io.pgbroker.internal.job.Hints;
 

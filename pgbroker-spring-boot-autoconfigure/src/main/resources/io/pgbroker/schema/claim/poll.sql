@@ -8,7 +8,8 @@
 --   ONWARD     the same, to the end of the lane
 --   LIMITED    the limits of this type may admit a job of some tenant
 --   SCHEDULED  a job falls due at run_at
---   RECHECK    a dependency or a group is to be looked at again
+--   RECHECK    a dependency, a wait or a group is to be looked at again
+--   CANCELLED  a running job has been cancelled
 
 -- Every hint that concerns a node with these types.
 CREATE OR REPLACE FUNCTION pgbroker.poll(types text[])
@@ -47,7 +48,9 @@ BEGIN
     UNION ALL
     (SELECT 'SCHEDULED', type, tenant, rank, run_at, id FROM pgbroker.scheduled ORDER BY run_at, id LIMIT 1)
     UNION ALL
-    (SELECT 'RECHECK', NULL, NULL, NULL, NULL, NULL FROM pgbroker.recheck WHERE due_at <= clock LIMIT 1);
+    (SELECT 'RECHECK', NULL, NULL, NULL, NULL, NULL FROM pgbroker.recheck WHERE due_at <= clock LIMIT 1)
+    UNION ALL
+    (SELECT 'RECHECK', NULL, NULL, NULL, NULL, NULL FROM pgbroker.blocked WHERE until <= clock LIMIT 1);
 END $$;
 
 -- What claim would take, without taking it. A limited type needs refresh_limits first.

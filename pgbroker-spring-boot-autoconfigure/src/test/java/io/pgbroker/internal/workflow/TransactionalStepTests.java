@@ -1,50 +1,27 @@
 package io.pgbroker.internal.workflow;
 
 import java.time.Duration;
-import java.time.Instant;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 
+import io.pgbroker.Job;
+import io.pgbroker.JobContext;
+import io.pgbroker.JobState;
+import io.pgbroker.fixture.Gate;
+import io.pgbroker.fixture.TestCluster;
+import io.pgbroker.fixture.TestDatabase;
+import io.pgbroker.fixture.TestNode;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 import org.springframework.core.ParameterizedTypeReference;
 import org.springframework.transaction.UnexpectedRollbackException;
 import org.springframework.transaction.interceptor.TransactionAspectSupport;
 
-import io.pgbroker.InvalidJobException;
-import io.pgbroker.Job;
-import io.pgbroker.JobAction;
-import io.pgbroker.JobAdmin;
-import io.pgbroker.JobContext;
-import io.pgbroker.JobDetails;
-import io.pgbroker.JobFailedException;
-import io.pgbroker.JobHandler;
-import io.pgbroker.JobQuery;
-import io.pgbroker.JobRequest;
-import io.pgbroker.JobState;
-import io.pgbroker.JobStep;
-import io.pgbroker.fixture.Gate;
-import io.pgbroker.fixture.OpenTransaction;
-import io.pgbroker.fixture.ScriptedHandlers;
-import io.pgbroker.fixture.TestCluster;
-import io.pgbroker.fixture.TestDatabase;
-import io.pgbroker.fixture.TestNode;
-
 import static io.pgbroker.fixture.TestNode.request;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
-import static org.assertj.core.api.Assertions.tuple;
 import static org.awaitility.Awaitility.await;
 
 class TransactionalStepTests {
