@@ -107,6 +107,14 @@ final class Admission {
 		return mustStart(job) && sameOrderedKey(job).stream().allMatch((other) -> isAhead(job, other));
 	}
 
+	/**
+	 * Whether its type has a limit that all tenants share in turns.
+	 */
+	boolean hasSharedLimit(ModelJob job) {
+		JobLimits limits = this.limits.get(job.spec.type());
+		return limits.maxConcurrency() > 0 || limits.rateLimit() != null;
+	}
+
 	private static boolean isAhead(ModelJob job, ModelJob other) {
 		return job.hasStarted || job.precedes(other);
 	}

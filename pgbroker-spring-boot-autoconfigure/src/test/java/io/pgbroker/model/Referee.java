@@ -134,13 +134,17 @@ final class Referee {
 			throw new AssertionError(job + " started, although " + obstacle);
 		});
 		assertThat(this.contenders).as("jobs that should have started before %s", job)
-			.filteredOn((other) -> this.admission.isNextInLine(other) && other.outranks(job))
+			.filteredOn((other) -> this.admission.isNextInLine(other) && other.outranks(job) && !takesTurns(job) && !takesTurns(other))
 			.isEmpty();
 		job.state = State.RUNNING;
 		job.inHandler = true;
 		job.hasStarted = true;
 		job.mayYield = false;
 		this.admission.started(job);
+	}
+
+	private boolean takesTurns(ModelJob job) {
+		return this.scene.tenants.size() > 1 && this.admission.hasSharedLimit(job);
 	}
 
 	private void compare(ModelJob job, JobState actual) {

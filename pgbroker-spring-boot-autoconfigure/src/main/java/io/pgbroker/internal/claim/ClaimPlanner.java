@@ -52,17 +52,17 @@ final class ClaimPlanner {
 			if (turns.isEmpty()) {
 				break;
 			}
-			Map<Party, List<Range>> filled = this.merger.fill(turns, rooms);
+			Map<String, List<Range>> filled = this.merger.fill(turns, rooms);
 			List<Turn> served = new ArrayList<>();
 			for (Turn turn : turns) {
-				if (plan.addAll(Objects.requireNonNull(filled.get(turn.party())))) {
+				if (plan.addAll(Objects.requireNonNull(filled.get(turn.tenant())))) {
 					served.add(turn);
 				}
 			}
 			// Those that had none of the room for transactional handlers come first next
 			// time, after those that got nothing at all.
 			served.sort(Comparator.comparing((turn) -> poolCalls(turn.ranges()) > 0));
-			served.forEach((turn) -> this.cursors.sendToBack(turn.party()));
+			served.forEach((turn) -> this.cursors.sendToBack(turn.tenant()));
 		}
 		return plan;
 	}
@@ -72,9 +72,9 @@ final class ClaimPlanner {
 		int sharers = sharers();
 		int left = room;
 		int poolLeft = poolRoom;
-		for (Iterator<Party> parties = this.cursors.parties().iterator(); parties.hasNext() && left > 0
+		for (Iterator<String> tenants = this.cursors.tenants().iterator(); tenants.hasNext() && left > 0
 				&& sharers > 0;) {
-			Turn turn = turn(parties.next(), (left + sharers - 1) / sharers, (poolLeft + sharers - 1) / sharers);
+			Turn turn = turn(tenants.next(), (left + sharers - 1) / sharers, (poolLeft + sharers - 1) / sharers);
 			if (!turn.ranges().isEmpty()) {
 				turns.add(turn);
 				sharers--;
@@ -86,12 +86,12 @@ final class ClaimPlanner {
 	}
 
 	private int sharers() {
-		return Math.min(this.cursors.parties().size(), MAX_TENANTS_PER_CLAIM);
+		return Math.min(this.cursors.tenants().size(), MAX_TENANTS_PER_CLAIM);
 	}
 
-	private Turn turn(Party party, int room, int poolRoom) {
+	private Turn turn(String tenant, int room, int poolRoom) {
 		List<Range> ranges = new ArrayList<>();
-		this.cursors.of(party).forEach((jobs, cursor) -> {
+		this.cursors.of(tenant).forEach((jobs, cursor) -> {
 			String type = jobs.type();
 			int calls = this.queue.sharesPool(type) ? Math.min(room, poolRoom) : room;
 			if (calls > 0) {
@@ -99,7 +99,7 @@ final class ClaimPlanner {
 						Math.max(calls, Math.min(calls * this.queue.jobsPerCall(type), MAX_BATCHED_JOBS / sharers()))));
 			}
 		});
-		return new Turn(party, room, poolRoom, ranges);
+		return new Turn(tenant, room, poolRoom, ranges);
 	}
 
 	/**

@@ -17,7 +17,6 @@ import io.pgbroker.internal.execution.ClaimedPayload;
 import io.pgbroker.internal.jdbc.Columns;
 import io.pgbroker.internal.jdbc.Results;
 import io.pgbroker.internal.jdbc.Sql;
-import io.pgbroker.internal.job.Claimable;
 import io.pgbroker.internal.job.Hints;
 import io.pgbroker.internal.job.Lane;
 import io.pgbroker.internal.job.Position;
@@ -52,15 +51,22 @@ public final class ClaimStore {
 		return hints;
 	}
 
+	/**
+	 * Have those of these types that have limits note which runs have ended.
+	 */
+	void refreshLimits(Collection<String> types) {
+		this.sql.execute("SELECT pgbroker.refresh_limits(?::text[], '{}')", (Object) types.toArray(String[]::new));
+	}
+
 	List<Waiting> peek(List<Range> ranges) {
 		@Nullable String[] types = Columns.texts(ranges, Range::type);
 		List<Span> spans = spans(ranges);
 		return this.sql.query("""
-				SELECT pgbroker.refresh_limits(?::text[]);
+				SELECT pgbroker.refresh_limits(?::text[], ?::text[]);
 				COMMIT AND CHAIN;
 				SELECT type, tenant, rank, run_at, id
 				FROM pgbroker.peek(?::text[], ?, ?::timestamptz[], ?, ?, ?::text[], ?, ?)""",
-				(row, index) -> new Waiting(Lane.read(row), Position.read(row)), types, types,
+				(row, index) -> new Waiting(Lane.read(row), Position.read(row)), types, tenants(ranges), types,
 				ranks(spans), runAts(spans), ids(spans), counts(ranges), tenants(ranges), lastRanks(spans),
 				lastSpans(ranges));
 	}
@@ -76,7 +82,7 @@ public final class ClaimStore {
 				"""
 						SELECT pgbroker.claim(?, ?, ?::text[], ?, ?::timestamptz[], ?, ?, ?::text[], ?::text[], ?, ?), pgbroker.now() AS claimed_at;
 						COMMIT AND CHAIN;
-						SELECT type, limited_as, opens_in, has_refunds FROM pgbroker.limits_of(?::text[]);
+						SELECT type, limited_as, opens_in, has_refunds, tenants FROM pgbroker.limits_of(?::text[]);
 						SELECT type, tenant, rank, run_at, id, token, attempt, rescues, scheduled_for, key, headers, payload_size, payload
 						FROM pgbroker.leased_jobs(?, ?, ?)""",
 				(results) -> claim(results, lease), node, lease.number(), types, ranks(spans), runAts(spans),
@@ -97,7 +103,7 @@ public final class ClaimStore {
 	private static TypeLimit limit(ResultSet row) throws SQLException {
 		double seconds = Math.max(0, Math.min(row.getDouble("opens_in"), MAX_CLOSED_SECONDS));
 		Duration opensIn = row.wasNull() ? null : Duration.ofMillis((long) Math.ceil(seconds * 1000));
-		return new TypeLimit(row.getString("type"), row.getString("limited_as"), opensIn, row.getBoolean("has_refunds"));
+		return new TypeLimit(row.getString("type"), row.getString("limited_as"), opensIn, row.getBoolean("has_refunds"), List.of((String[]) row.getArray("tenants").getArray()));
 	}
 
 	private static ClaimedJob claimedJob(ResultSet row, Lease lease, Map<String, TypeLimit> limits)
@@ -112,7 +118,7 @@ public final class ClaimStore {
 	}
 
 	private static @Nullable String[] tenants(List<Range> ranges) {
-		return Columns.texts(ranges, (range) -> (range.jobs() instanceof Lane lane) ? lane.tenant() : null);
+		return Columns.texts(ranges, (range) -> range.jobs().tenant());
 	}
 
 	private static List<Span> spans(List<Range> ranges) {
@@ -155,7 +161,7 @@ public final class ClaimStore {
 	/**
 	 * The first {@code count} ready jobs in these spans.
 	 */
-	record Range(Claimable jobs, String queue, Spans spans, int count) {
+	record Range(Lane jobs, String queue, Spans spans, int count) {
 
 		String type() {
 			return this.jobs.type();
@@ -184,8 +190,9 @@ public final class ClaimStore {
 	 * @param limitedAs the type's own name, or today's if this is a former one
 	 * @param opensIn when time alone lets another job through, if it does
 	 * @param hasRefunds whether a run has to say that it starts, or its rate gets it back
+	 * @param tenants the next that have work, in the order of their turns
 	 */
-	record TypeLimit(String type, String limitedAs, @Nullable Duration opensIn, boolean hasRefunds) {
+	record TypeLimit(String type, String limitedAs, @Nullable Duration opensIn, boolean hasRefunds, List<String> tenants) {
 	}
 
 	/**

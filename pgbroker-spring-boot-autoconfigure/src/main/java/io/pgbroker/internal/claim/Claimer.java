@@ -29,8 +29,8 @@ import io.pgbroker.internal.execution.Room;
 import io.pgbroker.internal.execution.SharedLimits;
 import io.pgbroker.internal.handler.JobEndpoint;
 import io.pgbroker.internal.jdbc.Database;
-import io.pgbroker.internal.job.Claimable;
 import io.pgbroker.internal.job.Hints;
+import io.pgbroker.internal.job.Lane;
 import io.pgbroker.internal.job.Position;
 import io.pgbroker.internal.job.Spans;
 
@@ -58,7 +58,7 @@ public final class Claimer extends Loop implements Node.Listener {
 
 	private final Map<String, Queue> queueOfType = new ConcurrentHashMap<>();
 
-	private final Map<Claimable, Spans> rewinds = new ConcurrentHashMap<>();
+	private final Map<Lane, Spans> rewinds = new ConcurrentHashMap<>();
 
 	public Claimer(Database database, Node node, WakeUps wakeUps, Completer completer, SharedLimits limits,
 			Meters meters) {
@@ -108,7 +108,7 @@ public final class Claimer extends Loop implements Node.Listener {
 
 	@Override
 	protected Duration step() {
-		for (Claimable lane : List.copyOf(this.rewinds.keySet())) {
+		for (Lane lane : List.copyOf(this.rewinds.keySet())) {
 			queueOf(lane.type()).cursors().rewind(lane, Objects.requireNonNull(this.rewinds.remove(lane)));
 		}
 		Duration pause = UNTIL_WOKEN;
@@ -184,7 +184,7 @@ public final class Claimer extends Loop implements Node.Listener {
 	}
 
 	private void moveCursors(List<Range> ranges, Claim claim) {
-		Map<Claimable, List<Position>> byLane = claim.jobs()
+		Map<Lane, List<Position>> byLane = claim.jobs()
 			.stream()
 			.collect(Collectors.groupingBy(ClaimedJob::lane,
 					Collectors.mapping(ClaimedJob::position, Collectors.toList())));

@@ -11,9 +11,7 @@ import java.util.function.Predicate;
 
 import io.pgbroker.internal.claim.ClaimStore.Range;
 import io.pgbroker.internal.claim.ClaimStore.TypeLimit;
-import io.pgbroker.internal.job.Claimable;
 import io.pgbroker.internal.job.Lane;
-import io.pgbroker.internal.job.LimitedType;
 import io.pgbroker.internal.job.Position;
 import io.pgbroker.internal.job.Spans;
 
@@ -27,15 +25,15 @@ final class Cursors {
 	private final Predicate<String> isHandled;
 
 	/**
-	 * In the order of the parties' turns.
+	 * In the order of the tenants' turns.
 	 */
-	private final Map<Party, Map<Claimable, Spans>> cursors = new LinkedHashMap<>();
+	private final Map<String, Map<Lane, Spans>> cursors = new LinkedHashMap<>();
 
 	/**
 	 * When each rate limit that has stopped a claim lets up, in
 	 * {@link System#nanoTime()}.
 	 */
-	private final Map<Claimable, Long> closedUntil = new HashMap<>();
+	private final Map<Lane, Long> closedUntil = new HashMap<>();
 
 	/**
 	 * Create cursors that know of no jobs yet.
@@ -48,22 +46,22 @@ final class Cursors {
 	/**
 	 * Return who may have ready jobs, in the order of their turns.
 	 */
-	Set<Party> parties() {
+	Set<String> tenants() {
 		return this.cursors.keySet();
 	}
 
-	Map<Claimable, Spans> of(Party party) {
-		return Objects.requireNonNull(this.cursors.get(party));
+	Map<Lane, Spans> of(String tenant) {
+		return Objects.requireNonNull(this.cursors.get(tenant));
 	}
 
-	void sendToBack(Party party) {
-		Map<Claimable, Spans> theirs = this.cursors.remove(party);
+	void sendToBack(String tenant) {
+		Map<Lane, Spans> theirs = this.cursors.remove(tenant);
 		if (theirs != null) {
-			this.cursors.put(party, theirs);
+			this.cursors.put(tenant, theirs);
 		}
 	}
 
-	void rewind(Claimable jobs, Spans spans) {
+	void rewind(Lane jobs, Spans spans) {
 		cursorsOf(jobs).merge(jobs, spans, Spans::plus);
 	}
 
@@ -77,12 +75,12 @@ final class Cursors {
 		return rest;
 	}
 
-	private Map<Claimable, Spans> cursorsOf(Claimable jobs) {
-		return this.cursors.computeIfAbsent(Party.of(jobs), (party) -> new HashMap<>());
+	private Map<Lane, Spans> cursorsOf(Lane jobs) {
+		return this.cursors.computeIfAbsent(jobs.tenant(), (tenant) -> new HashMap<>());
 	}
 
-	void forget(Claimable jobs) {
-		this.cursors.computeIfPresent(Party.of(jobs), (party, theirs) -> {
+	void forget(Lane jobs) {
+		this.cursors.computeIfPresent(jobs.tenant(), (tenant, theirs) -> {
 			theirs.remove(jobs);
 			return theirs.isEmpty() ? null : theirs;
 		});
@@ -106,28 +104,22 @@ final class Cursors {
 	 * @param ranges those of that type
 	 */
 	void admitted(List<Range> ranges, long jobs, TypeLimit limit) {
-		List<Claimable> asked = ranges.stream().map(Range::jobs).toList();
-		boolean hasTenants = !asked.equals(List.of(Lane.of(limit.type())));
-		Claimable whole = hasTenants ? new LimitedType(limit.limitedAs()) : Lane.of(limit.limitedAs());
-		this.cursors.values()
-			.forEach((theirs) -> theirs.keySet()
-				.removeIf((other) -> other.type().equals(limit.type()) && !other.equals(whole)));
+		this.cursors.values().forEach((theirs) -> theirs.keySet().removeIf((lane) -> lane.type().equals(limit.type())));
+		// With nobody waiting, any lane will do to ask again.
+		List<Lane> next = (limit.tenants().isEmpty() ? ranges.stream().map((range) -> range.jobs().tenant()) : limit.tenants().stream())
+			.map((tenant) -> new Lane(limit.limitedAs(), tenant))
+			.toList();
+		boolean isFormerName = !limit.limitedAs().equals(limit.type());
+		boolean mayHaveMore = !limit.tenants().isEmpty() && jobs == ranges.stream().mapToInt(Range::count).sum();
+		// A former name's jobs are claimed under today's, by the nodes that know it.
+		if (isFormerName ? this.isHandled.test(limit.limitedAs()) : mayHaveMore) {
+			next.forEach((lane) -> rewind(lane, Spans.ALL));
+		}
+		else if (!isFormerName && limit.opensIn() != null) {
+			long until = System.nanoTime() + limit.opensIn().toNanos();
+			next.forEach((lane) -> this.closedUntil.put(lane, until));
+		}
 		this.cursors.values().removeIf(Map::isEmpty);
-		if (!limit.limitedAs().equals(limit.type())) {
-			// A former name's jobs are claimed under today's, by the nodes that know it.
-			if (this.isHandled.test(limit.limitedAs())) {
-				rewind(whole, Spans.ALL);
-			}
-		}
-		else if (jobs == ranges.stream().mapToInt(Range::count).sum()) {
-			rewind(whole, Spans.ALL);
-		}
-		else {
-			forget(whole);
-			if (limit.opensIn() != null) {
-				this.closedUntil.put(whole, System.nanoTime() + limit.opensIn().toNanos());
-			}
-		}
 	}
 
 	/**

@@ -12,12 +12,12 @@ import java.util.stream.Collectors;
 
 import io.pgbroker.internal.claim.ClaimStore.Range;
 import io.pgbroker.internal.claim.ClaimStore.Waiting;
-import io.pgbroker.internal.job.Claimable;
+import io.pgbroker.internal.job.Lane;
 import io.pgbroker.internal.job.Position;
 import io.pgbroker.internal.job.Spans;
 
 /**
- * Fills each turn with its party's first jobs, by priority and then age. Where a party
+ * Fills each turn with its tenant's first jobs, by priority and then age. Where a tenant
  * has several lanes, that takes a peek at them.
  */
 final class LaneMerger {
@@ -40,29 +40,29 @@ final class LaneMerger {
 	}
 
 	/**
-	 * Return what to claim for each party. Earlier turns get the room first.
+	 * Return what to claim for each tenant. Earlier turns get the room first.
 	 */
-	Map<Party, List<Range>> fill(List<Turn> turns, Rooms rooms) {
-		Map<Claimable, Range> peeked = new HashMap<>();
+	Map<String, List<Range>> fill(List<Turn> turns, Rooms rooms) {
+		Map<Lane, Range> peeked = new HashMap<>();
 		turns.stream()
 			.filter((turn) -> turn.ranges().size() > 1)
 			.flatMap((turn) -> peekDepths(turn.ranges(), rooms).stream())
 			.forEach((range) -> peeked.put(range.jobs(), range));
-		Map<Party, List<Waiting>> seen = peeked.isEmpty() ? Map.of()
+		Map<String, List<Waiting>> seen = peeked.isEmpty() ? Map.of()
 				: this.peek.apply(List.copyOf(peeked.values()))
 					.stream()
 					.sorted(Comparator.comparing(Waiting::position))
-					.collect(Collectors.groupingBy((job) -> Party.of(job.lane())));
-		Map<Party, List<Range>> plans = new HashMap<>();
+					.collect(Collectors.groupingBy((job) -> job.lane().tenant()));
+		Map<String, List<Range>> plans = new HashMap<>();
 		List<List<Range>> merged = new ArrayList<>();
 		for (Turn turn : turns) {
 			if (turn.ranges().size() == 1) {
-				plans.put(turn.party(), fit(turn.ranges().get(0), rooms));
+				plans.put(turn.tenant(), fit(turn.ranges().get(0), rooms));
 			}
 			else {
-				List<Waiting> jobs = seen.getOrDefault(turn.party(), List.of());
+				List<Waiting> jobs = seen.getOrDefault(turn.tenant(), List.of());
 				List<Range> plan = ranges(turn, jobs, count(turn, jobs, peeked, rooms));
-				plans.put(turn.party(), plan);
+				plans.put(turn.tenant(), plan);
 				merged.add(plan);
 			}
 		}
@@ -99,8 +99,8 @@ final class LaneMerger {
 	/**
 	 * Return how many of the seen jobs to take from each lane.
 	 */
-	private Map<Claimable, Integer> count(Turn turn, List<Waiting> seen, Map<Claimable, Range> peeked, Rooms rooms) {
-		Map<Claimable, Integer> counts = new HashMap<>();
+	private Map<Lane, Integer> count(Turn turn, List<Waiting> seen, Map<Lane, Range> peeked, Rooms rooms) {
+		Map<Lane, Integer> counts = new HashMap<>();
 		int left = turn.calls();
 		int poolLeft = turn.poolCalls();
 		for (Waiting job : seen) {
@@ -122,8 +122,8 @@ final class LaneMerger {
 	/**
 	 * Move each lane's cursor to its first seen job, and return the ranges from there.
 	 */
-	private List<Range> ranges(Turn turn, List<Waiting> seen, Map<Claimable, Integer> counts) {
-		Map<Claimable, Position> heads = new HashMap<>();
+	private List<Range> ranges(Turn turn, List<Waiting> seen, Map<Lane, Integer> counts) {
+		Map<Lane, Position> heads = new HashMap<>();
 		seen.forEach((job) -> heads.putIfAbsent(job.lane(), job.position()));
 		List<Range> plan = new ArrayList<>();
 		for (Range range : turn.ranges()) {

@@ -10,7 +10,7 @@ import io.pgbroker.internal.cluster.Node;
 import io.pgbroker.internal.execution.Completer;
 import io.pgbroker.internal.execution.WorkerPool;
 import io.pgbroker.internal.jdbc.Database;
-import io.pgbroker.internal.job.Claimable;
+import io.pgbroker.internal.job.Lane;
 import io.pgbroker.internal.job.Spans;
 
 /**
@@ -42,7 +42,8 @@ public final class ManualWorker {
 	 * Run the first ready job, or batch, and return how many jobs that was.
 	 */
 	public int runNext() {
-		for (Map.Entry<Claimable, Spans> head : this.store.poll(this.node.types())
+		this.store.refreshLimits(this.node.types());
+		for (Map.Entry<Lane, Spans> head : this.store.poll(this.node.types())
 			.ready()
 			.entrySet()
 			.stream()
@@ -56,7 +57,7 @@ public final class ManualWorker {
 		return 0;
 	}
 
-	private int run(Claimable jobs) {
+	private int run(Lane jobs) {
 		QueueContainer container = this.registry.containers()
 			.stream()
 			.filter((queue) -> queue.handles(jobs.type()))

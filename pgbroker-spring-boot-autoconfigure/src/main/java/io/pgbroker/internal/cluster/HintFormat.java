@@ -9,7 +9,6 @@ import java.util.List;
 import java.util.Set;
 import java.util.UUID;
 
-import io.pgbroker.internal.job.Claimable;
 import io.pgbroker.internal.job.Hints;
 import io.pgbroker.internal.job.Lane;
 import io.pgbroker.internal.job.Position;
@@ -54,9 +53,9 @@ final class HintFormat {
 		return messages;
 	}
 
-	private static String line(Claimable jobs, Span span) {
+	private static String line(Lane lane, Span span) {
 		Position from = span.from();
-		return (jobs instanceof Lane lane && lane.tenant().isEmpty()) ? "ready " + from.rank() + ":" + span.lastRank()
+		return lane.tenant().isEmpty() ? "ready " + from.rank() + ":" + span.lastRank()
 				+ " " + from.runAt() + " " + from.id() + " " + lane.type() : "event " + Hints.Event.POLL;
 	}
 

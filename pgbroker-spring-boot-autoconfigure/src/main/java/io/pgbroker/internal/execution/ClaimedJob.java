@@ -42,7 +42,7 @@ public record ClaimedJob(Lane lane, Position position, RunId run, int attempt, i
 	public void ended(Hints hints) {
 		this.payload.take();
 		if (this.limitedAs != null) {
-			hints.addReady(this.lane.limitedAs(this.limitedAs), Position.HEAD);
+			hints.addReady(new Lane(this.limitedAs, this.lane.tenant()), Position.HEAD);
 		}
 	}
 

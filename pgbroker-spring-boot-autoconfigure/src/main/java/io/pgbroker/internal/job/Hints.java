@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Hints {
 
-	private final Map<Claimable, Spans> ready = new HashMap<>();
+	private final Map<Lane, Spans> ready = new HashMap<>();
 
 	private @Nullable Instant scheduled;
 
@@ -35,11 +35,11 @@ public final class Hints {
 	 * These jobs are ready from this position on, as far as its own rank goes.
 	 * {@link Position#HEAD} stands for all of them.
 	 */
-	public void addReady(Claimable jobs, Position position) {
+	public void addReady(Lane jobs, Position position) {
 		addReady(jobs, Spans.at(position));
 	}
 
-	public void addReady(Claimable jobs, Spans spans) {
+	public void addReady(Lane jobs, Spans spans) {
 		this.ready.merge(jobs, spans, Spans::plus);
 	}
 
@@ -63,7 +63,6 @@ public final class Hints {
 		switch (row.getString("kind")) {
 			case "READY" -> addReady(Lane.read(row), Position.read(row));
 			case "ONWARD" -> addReady(Lane.read(row), Spans.of(Span.onward(Position.read(row))));
-			case "LIMITED" -> addReady(new LimitedType(row.getString("type")), Position.HEAD);
 			case "SCHEDULED" -> addScheduled(Columns.instant(row, "run_at"));
 			case "RECHECK" -> add(Event.RECHECK);
 			// A newer schema may have more kinds, which are for newer nodes.
@@ -79,7 +78,7 @@ public final class Hints {
 		this.events.addAll(other.events);
 	}
 
-	public Map<Claimable, Spans> ready() {
+	public Map<Lane, Spans> ready() {
 		return Collections.unmodifiableMap(this.ready);
 	}
 

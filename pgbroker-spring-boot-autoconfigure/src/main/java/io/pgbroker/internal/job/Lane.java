@@ -8,7 +8,7 @@ import java.sql.SQLException;
  *
  * @param tenant empty for no tenant, as in the tables
  */
-public record Lane(String type, String tenant) implements Claimable {
+public record Lane(String type, String tenant) {
 
 	public static Lane of(String type) {
 		return new Lane(type, "");
@@ -16,15 +16,6 @@ public record Lane(String type, String tenant) implements Claimable {
 
 	public static Lane read(ResultSet row) throws SQLException {
 		return new Lane(row.getString("type"), row.getString("tenant"));
-	}
-
-	/**
-	 * Return what to claim in place of this lane, if its jobs count against the limits of
-	 * the given type. Without tenants, that type still competes with the others by
-	 * priority.
-	 */
-	public Claimable limitedAs(String limitedType) {
-		return this.tenant.isEmpty() ? of(limitedType) : new LimitedType(limitedType);
 	}
 
 }

@@ -1,7 +1,7 @@
 -- How jobs reach a worker. poll.sql says what a lane, a position and a span are.
 
 -- Moves up to counts[i] jobs of each lane into one new lease, from its spans in their order. No lane may be named
--- twice. A limited type is claimed for all tenants at once, whichever are named.
+-- twice. A limited type has no use for spans.
 CREATE OR REPLACE FUNCTION pgbroker.claim(
     claimer uuid, lease_number bigint, types text[], ranks integer[], run_ats timestamptz[], ids bigint[],
     counts integer[], queues text[] DEFAULT NULL, tenants text[] DEFAULT '{""}',
@@ -20,7 +20,8 @@ BEGIN
     IF EXISTS (SELECT FROM pgbroker.pause WHERE kind = ANY ('{TYPE,QUEUE,TENANT}') AND name = ANY (types || queues || tenants))
         OR EXISTS (SELECT FROM pgbroker.type_limit WHERE type = ANY (types)) THEN
         FOR special IN
-            SELECT type, array_agg(i) AS lanes, sum(count)::integer AS count, bool_or(paused) AS paused, bool_or(limited) AS limited
+            SELECT type, array_agg(i) AS lanes, array_agg(tenant) AS tenants, array_agg(count) AS counts,
+                   bool_or(paused) AS paused, bool_or(limited) AS limited
             FROM (
                 SELECT wanted.*,
                        coalesce((SELECT true FROM pgbroker.pause WHERE (kind, name) = ('TYPE', type)),
@@ -34,7 +35,7 @@ BEGIN
             IF special.paused THEN
                 PERFORM pgbroker.suspend_admission(special.type);
             ELSIF special.limited THEN
-                admitted := admitted || pgbroker.admit(claimer, lease_number, special.type, special.count);
+                admitted := admitted || pgbroker.admit(claimer, lease_number, special.type, special.tenants, special.counts);
             END IF;
             FOREACH lane IN ARRAY special.lanes LOOP
                 counts[lane] := 0;

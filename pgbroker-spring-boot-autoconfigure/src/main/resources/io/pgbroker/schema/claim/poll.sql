@@ -6,7 +6,6 @@
 --
 --   READY      the lane of type and tenant has jobs from this position to the end of its rank
 --   ONWARD     the same, to the end of the lane
---   LIMITED    the limits of this type may admit a job of some tenant
 --   SCHEDULED  a job falls due at run_at
 --   RECHECK    a dependency or a group is to be looked at again
 
@@ -38,12 +37,7 @@ BEGIN
     SELECT CASE WHEN span < max_spans THEN 'READY' ELSE 'ONWARD' END, type, tenant, rank, run_at, id
     FROM head WHERE (SELECT true FROM pgbroker.pause p WHERE (p.kind, name) = ('TENANT', tenant)) IS NULL
     UNION ALL
-    -- Without tenants, a limited type competes with the other types by priority and age.
-    SELECT CASE WHEN coalesce(
-               (SELECT true FROM pgbroker.ready r WHERE r.type = limited_type.type AND tenant > '' ORDER BY tenant LIMIT 1),
-               (SELECT true FROM pgbroker.key_queue q WHERE q.type = limited_type.type AND tenant > '' ORDER BY tenant LIMIT 1))
-           THEN 'LIMITED' ELSE 'READY' END, type, '', first.*
-    FROM unnest(limited) AS limited_type (type), pgbroker.limited_head(type) first
+    SELECT 'READY', type, first.* FROM unnest(limited) AS limited_type (type), pgbroker.limited_heads(type) first
     UNION ALL
     (SELECT 'SCHEDULED', type, tenant, rank, run_at, id FROM pgbroker.scheduled ORDER BY run_at, id LIMIT 1)
     UNION ALL

@@ -1,9 +1,11 @@
 -- Which jobs of a limited type start next. admit calls the steps in their order. Each step reads only what has
 -- changed since the last claim, or what it may take, so jobs that only wait cost nothing.
 
--- Admits up to share jobs of one tenant. Also returns whether ready jobs are left that have yet to be queued by key.
+-- Admits up to share jobs of one tenant. Also returns whether ready jobs are left that have yet to be queued by key,
+-- and whether the lane has any work left.
 CREATE OR REPLACE FUNCTION pgbroker.admit_tenant(
-    a pgbroker.admission, lane pgbroker.limit_lane, share integer, OUT admitted pgbroker.permit[], OUT has_unqueued boolean)
+    a pgbroker.admission, lane pgbroker.limit_lane, share integer,
+    OUT admitted pgbroker.permit[], OUT has_unqueued boolean, OUT has_more boolean)
 LANGUAGE plpgsql AS $$
 DECLARE
     name text;
@@ -18,9 +20,15 @@ BEGIN
     -- The first job of an ordered key may be among those that are still to be queued.
     IF share > 0 AND NOT (has_unqueued AND a.limits ? 'ordered') THEN
         admitted := CASE WHEN a.by_key THEN pgbroker.admit_by_key(a, lane.tenant, share)
-                         ELSE pgbroker.take_permits(a, pgbroker.take_ready(lane, a.type, share)) END;
+                         ELSE pgbroker.take_permits(a, pgbroker.take_ready(a, lane, a.type, share)) END;
     END IF;
-    PERFORM pgbroker.advance_lane(a, lane.tenant, share > 0);
+    has_more := pgbroker.advance_lane(a, lane.tenant, share > 0);
+END $$;
+
+CREATE OR REPLACE FUNCTION pgbroker.is_tenant_paused(its_tenant text) RETURNS boolean
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN EXISTS (SELECT FROM pgbroker.pause WHERE (kind, name) = ('TENANT', its_tenant));
 END $$;
 
 -- The lanes that have work and are not paused, in the order of their turns.
@@ -29,26 +37,35 @@ LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN ARRAY(
         SELECT lane FROM pgbroker.limit_lane lane
-        WHERE type = a.type AND turn >= a.first_turn
-          AND (SELECT true FROM pgbroker.pause WHERE (kind, name) = ('TENANT', tenant)) IS NULL
+        WHERE type = a.type AND turn >= a.first_turn AND NOT pgbroker.is_tenant_paused(tenant)
         ORDER BY turn LIMIT max_lanes);
 END $$;
 
--- Shares the room equally among the tenants whose turn it is. Returns as admit_tenant does.
-CREATE OR REPLACE FUNCTION pgbroker.admit_in_turns(
-    a pgbroker.admission, room integer, OUT admitted pgbroker.permit[], OUT has_unqueued boolean)
+-- Admits jobs of the tenants that a node has picked, as many as it asks of each. But a limit on the whole type is
+-- shared equally among all tenants that wait, in turns. Returns as admit_tenant does.
+CREATE OR REPLACE FUNCTION pgbroker.admit_lanes(
+    a pgbroker.admission, tenants text[], counts integer[], room integer,
+    OUT admitted pgbroker.permit[], OUT has_unqueued boolean, OUT has_more boolean)
 LANGUAGE plpgsql AS $$
 DECLARE
-    lanes CONSTANT pgbroker.limit_lane[] := pgbroker.waiting_lanes(a, 32);
+    in_turns CONSTANT boolean := a.limits ?| '{concurrency,rate}' AND room > 0;
+    lane pgbroker.limit_lane;
     turn record;
 BEGIN
-    admitted := '{}';
-    has_unqueued := false;
-    FOR i IN 1..cardinality(lanes) LOOP
-        turn := pgbroker.admit_tenant(a, lanes[i], ceil((room - cardinality(admitted))::numeric / (cardinality(lanes) - i + 1))::integer);
+    SELECT '{}', false, false INTO admitted, has_unqueued, has_more;
+    IF in_turns THEN
+        tenants := ARRAY(SELECT tenant FROM unnest(pgbroker.waiting_lanes(a, 32)));
+    END IF;
+    FOR i IN 1..cardinality(tenants) LOOP
+        lane := pgbroker.lane_of(a.type, tenants[i]);
+        CONTINUE WHEN lane.turn IS NULL OR pgbroker.is_tenant_paused(lane.tenant);
+        turn := pgbroker.admit_tenant(a, lane, CASE
+            WHEN in_turns THEN ceil((room - cardinality(admitted))::numeric / (cardinality(tenants) - i + 1))::integer
+            ELSE least(room, counts[i]) END);
         admitted := admitted || turn.admitted;
         has_unqueued := has_unqueued OR turn.has_unqueued;
-        EXIT WHEN cardinality(admitted) = room;
+        has_more := has_more OR turn.has_more;
+        EXIT WHEN in_turns AND cardinality(admitted) = room;
     END LOOP;
 END $$;
 
@@ -60,12 +77,13 @@ LANGUAGE sql STABLE AS $$
         OR NOT EXISTS (SELECT FROM pgbroker.node WHERE id = claimer AND types @> names)
 $$;
 
--- Takes up to the wanted number of a type's jobs, as far as its limits allow. Claims of one type take
+-- Takes up to counts[i] of each tenant's jobs of a type, as far as its limits allow. Claims of one type take
 -- turns on its row in type_limit.
-CREATE OR REPLACE FUNCTION pgbroker.admit(claimer uuid, lease_number bigint, job_type text, wanted integer)
+CREATE OR REPLACE FUNCTION pgbroker.admit(claimer uuid, lease_number bigint, job_type text, tenants text[], counts integer[])
 RETURNS pgbroker.permit[]
 LANGUAGE plpgsql AS $$
 DECLARE
+    wanted CONSTANT integer := (SELECT sum(count) FROM unnest(counts) AS count);
     l pgbroker.type_limit;
     a pgbroker.admission;
     permits record;
@@ -89,11 +107,11 @@ BEGIN
     END IF;
     a.seen := pgbroker.note_arrivals(a);
     SELECT * INTO rate FROM pgbroker.rate_room(a.type, 'TYPE', '', '', a.limits -> 'rate', a.clock);
-    IF cardinality(a.names) > 1 AND pgbroker.must_leave_alone(claimer, a.names) THEN
+    IF wanted > 0 AND cardinality(a.names) > 1 AND pgbroker.must_leave_alone(claimer, a.names) THEN
         permits.room := 0;
     END IF;
-    turns := pgbroker.admit_in_turns(
-        a, CASE WHEN a.review_key IS NULL THEN greatest(0, least(wanted, permits.room, rate.room))::integer ELSE 0 END);
+    turns := pgbroker.admit_lanes(
+        a, tenants, counts, CASE WHEN a.review_key IS NULL THEN greatest(0, least(wanted, permits.room, rate.room))::integer ELSE 0 END);
 
     a.running := permits.running || ARRAY(SELECT id FROM unnest(turns.admitted));
     a.first_turn := coalesce(
@@ -104,8 +122,9 @@ BEGIN
         -- Only the end of a run makes room, and it sends a hint.
         WHEN permits.room <= cardinality(turns.admitted) THEN NULL
         WHEN rate.room <= cardinality(turns.admitted) THEN coalesce(rate.renewed_at - a.clock, interval '0')
-        -- If nothing could be taken, open transactions have locked it.
-        WHEN cardinality(pgbroker.waiting_lanes(a, 1)) > 0 THEN (cardinality(turns.admitted) = 0)::integer * interval '50 ms'
+        -- Open transactions have locked what there is.
+        WHEN wanted > 0 AND cardinality(turns.admitted) = 0 AND turns.has_more THEN interval '50 ms'
+        WHEN cardinality(pgbroker.waiting_lanes(a, 1)) > 0 THEN interval '0'
         WHEN a.by_key THEN (SELECT open_at FROM pgbroker.key_head WHERE type = a.type AND open_at >= a.opened_until
                             ORDER BY open_at LIMIT 1) - a.clock END;
     a.next_at := pgbroker.now() + wait;

@@ -1,15 +1,16 @@
 -- How a limited type competes with the other types of its queue, by priority and age.
 
--- Brings these types up to date as a claim would, so that admissible can say what one would take. What a crash
+-- Brings these lanes up to date as a claim would, so that admissible can say what one would take. What a crash
 -- loses of this is only done again, so the commit need not wait for the disk.
-CREATE OR REPLACE FUNCTION pgbroker.refresh_limits(types text[]) RETURNS void
+CREATE OR REPLACE FUNCTION pgbroker.refresh_limits(types text[], tenants text[]) RETURNS void
 LANGUAGE plpgsql SET enable_seqscan = off AS $$
 DECLARE
     limited text;
 BEGIN
     FOR limited IN SELECT type FROM pgbroker.type_limit WHERE type = ANY (types) ORDER BY type LOOP
         SET LOCAL synchronous_commit = off;
-        PERFORM pgbroker.admit(NULL, NULL, limited, 0);
+        PERFORM pgbroker.admit(NULL, NULL, limited, array_agg(tenant), array_agg(0))
+        FROM unnest(types, tenants) AS lane (type, tenant) WHERE type = limited;
     END LOOP;
 END $$;
 
@@ -37,30 +38,34 @@ BEGIN
     END IF;
 END $$;
 
--- For a poll: the position of a job that a claim might admit, if the type has any that are due.
-CREATE OR REPLACE FUNCTION pgbroker.limited_head(job_type text)
-RETURNS TABLE (rank integer, run_at timestamptz, id bigint)
+-- For a poll: the tenants that may have a job to admit, and where. Any queued job stands for the keys that only a
+-- claim would find to have room again.
+CREATE OR REPLACE FUNCTION pgbroker.limited_heads(job_type text)
+RETURNS TABLE (tenant text, rank integer, run_at timestamptz, id bigint)
 LANGUAGE plpgsql STABLE AS $$
 #variable_conflict use_column
+DECLARE
+    a CONSTANT pgbroker.admission := pgbroker.last_admission(job_type);
 BEGIN
     RETURN QUERY
-    (SELECT rank, run_at, id FROM pgbroker.key_head WHERE type = job_type AND room > 0 ORDER BY tenant, rank, run_at, id LIMIT 1)
+    SELECT tenant, rank, run_at, id FROM pgbroker.first_ready(pgbroker.names_of(job_type))
     UNION ALL
-    (SELECT rank, run_at, id FROM pgbroker.key_queue WHERE type = job_type ORDER BY tenant, key, turn, rank, run_at, id LIMIT 1)
-    UNION ALL
-    SELECT first.* FROM unnest(pgbroker.names_of(job_type)) AS name,
-        LATERAL (SELECT rank, run_at, id FROM pgbroker.ready WHERE type = name ORDER BY tenant, rank, run_at, id LIMIT 1) first
-    ORDER BY 1, 2, 3 LIMIT 1;
+    SELECT tenant, open_rank, open_run_at, open_id FROM unnest(pgbroker.waiting_lanes(a, 100)) WHERE open_id IS NOT NULL;
+    IF NOT FOUND THEN
+        RETURN QUERY
+        SELECT tenant, rank, run_at, id FROM pgbroker.key_queue WHERE type = job_type ORDER BY tenant, key, turn, rank, run_at, id LIMIT 1;
+    END IF;
 END $$;
 
 -- What a node needs to know after a claim about those of these types that have limits, and about their former names.
 CREATE OR REPLACE FUNCTION pgbroker.limits_of(types text[])
-RETURNS TABLE (type text, limited_as text, opens_in double precision, has_refunds boolean)
+RETURNS TABLE (type text, limited_as text, opens_in double precision, has_refunds boolean, tenants text[])
 LANGUAGE plpgsql STABLE SET enable_seqscan = off AS $$
 #variable_conflict use_column
 BEGIN
     RETURN QUERY
-    SELECT l.type, coalesce(renamed_to, l.type), date_part('epoch', a.next_at - pgbroker.now()), pgbroker.has_refunds(a.limits)
+    SELECT l.type, coalesce(renamed_to, l.type), date_part('epoch', a.next_at - pgbroker.now()), pgbroker.has_refunds(a.limits),
+           ARRAY(SELECT tenant FROM unnest(pgbroker.waiting_lanes(a, 100)))
     FROM pgbroker.type_limit l, pgbroker.last_admission(coalesce(renamed_to, l.type)) a
     WHERE l.type > '' AND (renamed_to = ANY (types) OR l.type = ANY (types));
 END $$;

@@ -63,7 +63,7 @@ LANGUAGE plpgsql AS $$
 DECLARE
     batch_size CONSTANT integer := 5000;
     ordered CONSTANT boolean := a.limits ? 'ordered';
-    jobs pgbroker.key_queue[] := pgbroker.take_ready(lane, stored_type, batch_size);
+    jobs pgbroker.key_queue[] := pgbroker.take_ready(a, lane, stored_type, batch_size);
     returned pgbroker.permit[];
 BEGIN
     -- A job that is back for another run gives up the permit of its last, and keeps the front of an ordered key.

@@ -60,7 +60,7 @@ LANGUAGE sql STABLE AS $$
 $$;
 
 -- Takes a lane's first ready jobs that nobody has locked, and returns them with their keys.
-CREATE OR REPLACE FUNCTION pgbroker.take_ready(lane pgbroker.limit_lane, stored_type text, max_jobs integer)
+CREATE OR REPLACE FUNCTION pgbroker.take_ready(a pgbroker.admission, lane pgbroker.limit_lane, stored_type text, max_jobs integer)
 RETURNS pgbroker.key_queue[]
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -78,11 +78,15 @@ BEGIN
                             (SELECT pgbroker.short_key(coalesce(key, '')) FROM pgbroker.job WHERE id = taken.id),
                             lane.tenant, 0)::pgbroker.key_queue FROM taken)
     INTO jobs;
+    -- A job may have gone back and become ready since free_permits looked.
+    IF pgbroker.has_refunds(a.limits) THEN
+        PERFORM pgbroker.refund_permits(ARRAY(SELECT id FROM unnest(jobs) WHERE token > 0), a.limits);
+    END IF;
     RETURN jobs;
 END $$;
 
--- Moves a lane on to what it still has. One that was served goes behind the others.
-CREATE OR REPLACE FUNCTION pgbroker.advance_lane(a pgbroker.admission, its_tenant text, was_served boolean) RETURNS void
+-- Moves a lane on to what it still has, and returns whether it has any work. One that was served goes behind the others.
+CREATE OR REPLACE FUNCTION pgbroker.advance_lane(a pgbroker.admission, its_tenant text, was_served boolean) RETURNS boolean
 LANGUAGE plpgsql AS $$
 DECLARE
     lane pgbroker.limit_lane := pgbroker.lane_of(a.type, its_tenant);
@@ -96,6 +100,7 @@ BEGIN
     END IF;
     lane.turn := CASE WHEN NOT was_served THEN lane.turn END;
     PERFORM pgbroker.save_lane(lane);
+    RETURN coalesce(lane.ready_id, lane.open_id) IS NOT NULL;
 END $$;
 
 -- The ready jobs of the transactions that have committed since a snapshot. Positions could not tell, since a

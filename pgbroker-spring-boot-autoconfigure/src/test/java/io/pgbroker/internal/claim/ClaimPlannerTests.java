@@ -19,9 +19,7 @@ import io.pgbroker.internal.claim.ClaimStore.TypeLimit;
 import io.pgbroker.internal.claim.ClaimStore.Waiting;
 import io.pgbroker.internal.execution.Room;
 import io.pgbroker.internal.execution.TestWorkers;
-import io.pgbroker.internal.job.Claimable;
 import io.pgbroker.internal.job.Lane;
-import io.pgbroker.internal.job.LimitedType;
 import io.pgbroker.internal.job.Position;
 import io.pgbroker.internal.job.Span;
 import io.pgbroker.internal.job.Spans;
@@ -51,7 +49,7 @@ class ClaimPlannerTests {
 
 	private static final Duration DAY = Duration.ofDays(1);
 
-	private final Map<Claimable, NavigableSet<Position>> ready = new HashMap<>();
+	private final Map<Lane, NavigableSet<Position>> ready = new HashMap<>();
 
 	private final Cursors cursors = new Cursors((type) -> !type.equals("unknown"));
 
@@ -79,7 +77,7 @@ class ClaimPlannerTests {
 			.toList();
 	}
 
-	private NavigableSet<Position> jobsOf(Claimable lane) {
+	private NavigableSet<Position> jobsOf(Lane lane) {
 		return this.ready.computeIfAbsent(lane, (key) -> new TreeSet<>());
 	}
 
@@ -134,7 +132,7 @@ class ClaimPlannerTests {
 		return jobs.stream().map(Waiting::lane).collect(Collectors.groupingBy(name, Collectors.counting()));
 	}
 
-	private static Range range(Claimable jobs, Position from, int count) {
+	private static Range range(Lane jobs, Position from, int count) {
 		return new Range(jobs, "default", Spans.at(from), count);
 	}
 
@@ -475,7 +473,7 @@ class ClaimPlannerTests {
 	@Nested
 	class LimitedTypes {
 
-		private static final TypeLimit LIMIT = new TypeLimit("mail", "mail", null, false);
+		private static final TypeLimit LIMIT = new TypeLimit("mail", "mail", null, false, List.of(""));
 
 		private final Cursors cursors = ClaimPlannerTests.this.cursors;
 
@@ -499,7 +497,7 @@ class ClaimPlannerTests {
 		@Test
 		void rateLimitSaysHowLongToPause() {
 			enqueueMany(5, MAIL);
-			admit(3, 0, new TypeLimit("mail", "mail", Duration.ofHours(1), false));
+			admit(3, 0, new TypeLimit("mail", "mail", Duration.ofHours(1), false, List.of("")));
 			assertThat(this.cursors.reopenLimits(DAY)).isBetween(Duration.ofMinutes(50), Duration.ofHours(1));
 			assertThat(this.cursors.reopenLimits(Duration.ofSeconds(1))).hasSeconds(1);
 			assertThat(plan(3, 3)).isEmpty();
@@ -508,7 +506,7 @@ class ClaimPlannerTests {
 		@Test
 		void typeIsAskedAgainOnceWhenItsRateLimitLetsUp() {
 			enqueueMany(5, MAIL);
-			admit(3, 0, new TypeLimit("mail", "mail", Duration.ZERO, false));
+			admit(3, 0, new TypeLimit("mail", "mail", Duration.ZERO, false, List.of("")));
 			assertThat(this.cursors.reopenLimits(DAY)).isEqualTo(DAY);
 			assertThat(admit(3, 0, LIMIT)).containsExactly(range(MAIL, Position.HEAD, 3));
 			this.cursors.reopenLimits(DAY);
@@ -516,32 +514,31 @@ class ClaimPlannerTests {
 		}
 
 		@Test
-		void lanesOfAllTenantsBecomeOneTurnBesideTheTenantsOtherJobs() {
+		void onlyTheTenantsThatTheClaimNamesAreAskedAgain() {
 			List.of("a", "b", "c").forEach((tenant) -> enqueueMany(5, new Lane("mail", tenant)));
-			admit(2, 2, LIMIT);
-			Waiting report = enqueue(new Lane("report", "a"), 0);
-			assertThat(plan(6, 6)).containsExactly(range(new LimitedType("mail"), Position.HEAD, 3),
-					range(report.lane(), report.position(), 3));
+			admit(2, 2, new TypeLimit("mail", "mail", null, false, List.of("b", "d")));
+			assertThat(plan(6, 6)).containsExactlyInAnyOrder(range(new Lane("mail", "b"), Position.HEAD, 3),
+					range(new Lane("mail", "d"), Position.HEAD, 3));
 		}
 
 		@Test
 		void formerNameIsClaimedUnderTodays() {
 			enqueueMany(5, Lane.of("letter"));
-			admit(3, 0, new TypeLimit("letter", "mail", null, false));
+			admit(3, 0, new TypeLimit("letter", "mail", null, false, List.of("")));
 			assertThat(plan(3, 3)).containsExactly(range(MAIL, Position.HEAD, 3));
 		}
 
 		@Test
-		void formerNameWithTenantsIsClaimedUnderTodaysForAllOfThem() {
+		void formerNameIsClaimedUnderTodaysForItsTenant() {
 			enqueueMany(5, new Lane("letter", "a"));
-			admit(3, 0, new TypeLimit("letter", "mail", null, false));
-			assertThat(plan(3, 3)).containsExactly(range(new LimitedType("mail"), Position.HEAD, 3));
+			admit(3, 0, new TypeLimit("letter", "mail", null, false, List.of()));
+			assertThat(plan(3, 3)).containsExactly(range(new Lane("mail", "a"), Position.HEAD, 3));
 		}
 
 		@Test
 		void nodeThatKnowsOnlyTheFormerNameLeavesItsJobsAlone() {
 			enqueueMany(5, Lane.of("letter"));
-			admit(3, 0, new TypeLimit("letter", "unknown", null, false));
+			admit(3, 0, new TypeLimit("letter", "unknown", null, false, List.of("")));
 			assertThat(plan(3, 3)).isEmpty();
 		}
 

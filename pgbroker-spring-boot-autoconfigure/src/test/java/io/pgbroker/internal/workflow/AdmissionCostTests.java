@@ -6,6 +6,11 @@ import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
 
+import io.pgbroker.JobRequest;
+import io.pgbroker.RetryAfterException;
+import io.pgbroker.fixture.TestCluster;
+import io.pgbroker.fixture.TestDatabase;
+import io.pgbroker.fixture.TestNode;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -14,12 +19,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.SingleConnectionDataSource;
-
-import io.pgbroker.JobRequest;
-import io.pgbroker.RetryAfterException;
-import io.pgbroker.fixture.TestCluster;
-import io.pgbroker.fixture.TestDatabase;
-import io.pgbroker.fixture.TestNode;
 
 import static io.pgbroker.fixture.TestNode.request;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -79,7 +78,7 @@ class AdmissionCostTests {
 
 	private long entriesReadToClaim(TestNode node, String key) throws SQLException {
 		node.container().stop();
-		this.database.jdbc().execute("SELECT pgbroker.refresh_limits('{plain}')");
+		this.database.jdbc().execute("SELECT pgbroker.refresh_limits('{plain}', '{\"\"}')");
 		long id = node.enqueue(request("plain").key(key));
 		try (Connection connection = this.database.dataSource().getConnection()) {
 			connection.setAutoCommit(false);

@@ -7,8 +7,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
 
-import org.springframework.jdbc.core.JdbcTemplate;
-
 import io.pgbroker.JobAdmin;
 import io.pgbroker.JobAdmin.StuckKey;
 import io.pgbroker.JobRequest;
@@ -21,6 +19,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+
+import org.springframework.jdbc.core.JdbcTemplate;
 
 import static io.pgbroker.fixture.TestNode.request;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -170,7 +170,7 @@ class OrderTests {
 		for (String last : List.of("a", "a", "b")) {
 			jdbc.queryForObject("SELECT pgbroker.enqueue(?, key => ?, tenant => ?)", Long.class, type, key + last, tenant);
 		}
-		assertThat(jdbc.queryForList("SELECT id FROM unnest(pgbroker.admit(gen_random_uuid(), 1, ?, 9))", Long.class, type))
+		assertThat(jdbc.queryForList("SELECT id FROM unnest(pgbroker.admit(gen_random_uuid(), 1, ?, ARRAY[?], '{9}'))", Long.class, type, tenant))
 			.containsExactlyInAnyOrder(1L, 3L);
 	}
 
