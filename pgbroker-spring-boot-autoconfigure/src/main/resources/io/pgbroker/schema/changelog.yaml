@@ -4,12 +4,12 @@
 # schema changes. With runOnChange instead, Liquibase would update its own table, which has no key, and
 # a publication of all tables forbids that.
 #
-# ExpectedSchemaTests writes the id, and this hash of the SQL that it stands for: 506fc5f42832fd46ca1bea7bde5bb496
+# ExpectedSchemaTests writes the id, and this hash of the SQL that it stands for: eb6311b09d1fba7019044ccb887b2aa4
 databaseChangeLog:
   - logicalFilePath: io/pgbroker/schema/changelog.yaml
   - property: { name: pgbrokerSchema, value: pgbroker }
   - changeSet:
-      id: version-2-revision-12
+      id: version-2-revision-13
       author: pgbroker
       changes:
         - customChange: { class: io.pgbroker.internal.schema.LiquibaseChange, schema: '${pgbrokerSchema}' }

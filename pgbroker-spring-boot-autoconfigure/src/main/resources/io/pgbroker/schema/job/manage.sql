@@ -47,7 +47,7 @@ BEGIN
     END IF;
     DELETE FROM pgbroker.job WHERE id = j.id;
     UPDATE pgbroker.permit SET cancelled = true WHERE was_running AND (id, token) = (j.id, j.token);
-    INSERT INTO pgbroker.abandoned_permit SELECT id, tenant FROM pgbroker.permit WHERE NOT was_running AND id = j.id;
+    INSERT INTO pgbroker.abandoned_permit SELECT type, id, tenant FROM pgbroker.permit WHERE NOT was_running AND id = j.id;
     UPDATE pgbroker.group_member m SET cancelled = true WHERE m.job_id = j.id;
     -- Even if nothing seems to depend on it: the caller's snapshot may be old.
     INSERT INTO pgbroker.recheck VALUES (pgbroker.now(), j.id);

@@ -21,6 +21,7 @@ CREATE OR REPLACE FUNCTION pgbroker.forget_admission(job_type text) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
     DELETE FROM pgbroker.admission WHERE type = job_type;
+    DELETE FROM pgbroker.abandoned_permit WHERE type = job_type;
     DELETE FROM pgbroker.limit_lane WHERE type = job_type;
     DELETE FROM pgbroker.key_head WHERE type = job_type;
 END $$;
@@ -94,11 +95,6 @@ BEGIN
     IF a.by_key IS DISTINCT FROM last.by_key THEN
         DELETE FROM pgbroker.key_head WHERE type = l.type;
         PERFORM pgbroker.update_keys(a, taken => ARRAY(SELECT p FROM pgbroker.permit p WHERE type = l.type)) WHERE a.by_key;
-    END IF;
-    IF a.limits ? 'ordered' AND (last.limits ? 'ordered') IS NOT TRUE THEN
-        UPDATE pgbroker.key_queue SET turn = id
-        WHERE ctid = ANY (ARRAY(
-            SELECT ctid FROM pgbroker.key_queue WHERE type = l.type AND turn = 0 AND token = 0 FOR UPDATE SKIP LOCKED));
     END IF;
     -- Jobs that kept their place on an ordered key may not do so any more.
     a.running := ARRAY(SELECT id FROM pgbroker.permit WHERE type = l.type);

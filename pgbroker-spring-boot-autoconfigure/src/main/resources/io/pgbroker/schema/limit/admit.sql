@@ -41,6 +41,19 @@ BEGIN
         ORDER BY turn LIMIT max_lanes);
 END $$;
 
+-- The turn that the next claim searches from. A paused tenant goes to the back, or it would hold that still.
+CREATE OR REPLACE FUNCTION pgbroker.first_turn(a pgbroker.admission) RETURNS bigint
+LANGUAGE plpgsql AS $$
+DECLARE
+    first pgbroker.limit_lane;
+BEGIN
+    SELECT * INTO first FROM pgbroker.limit_lane WHERE type = a.type AND turn >= a.first_turn ORDER BY turn LIMIT 1;
+    IF pgbroker.is_tenant_paused(first.tenant) THEN
+        PERFORM pgbroker.advance_lane(a, first.tenant, true);
+    END IF;
+    RETURN coalesce(first.turn, nextval('pgbroker.limit_version'));
+END $$;
+
 -- Admits jobs of the tenants that a node has picked, as many as it asks of each. But a limit on the whole type is
 -- shared equally among all tenants that wait, in turns. Returns as admit_tenant does.
 CREATE OR REPLACE FUNCTION pgbroker.admit_lanes(
@@ -114,9 +127,7 @@ BEGIN
         a, tenants, counts, CASE WHEN a.review_key IS NULL THEN greatest(0, least(wanted, permits.room, rate.room))::integer ELSE 0 END);
 
     a.running := permits.running || ARRAY(SELECT id FROM unnest(turns.admitted));
-    a.first_turn := coalesce(
-        (SELECT turn FROM pgbroker.limit_lane WHERE type = a.type AND turn >= a.first_turn ORDER BY turn LIMIT 1),
-        nextval('pgbroker.limit_version'));
+    a.first_turn := pgbroker.first_turn(a);
     wait := CASE
         WHEN turns.has_unqueued OR a.review_key IS NOT NULL THEN interval '0'
         -- Only the end of a run makes room, and it sends a hint.

@@ -1,5 +1,11 @@
 -- A type that is limited by key has a queue for each key of each tenant, and key_head says which may go on.
 
+-- The turn of every job whose type is not ordered.
+CREATE OR REPLACE FUNCTION pgbroker.last_turn() RETURNS bigint
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT 9223372036854775807
+$$;
+
 -- Writes the rows in key_head anew for the keys that have gained queued jobs, have taken or freed permits, or
 -- are only to be checked again. Nothing else adds to key_head.
 CREATE OR REPLACE FUNCTION pgbroker.update_keys(
@@ -72,7 +78,7 @@ BEGIN
     ), queued AS (
         INSERT INTO pgbroker.key_queue AS q
         SELECT id, run_at, rank, token, type, key, tenant,
-               CASE WHEN ordered AND id NOT IN (SELECT id FROM earlier_run) THEN id ELSE 0 END
+               CASE WHEN NOT ordered THEN turn WHEN id IN (SELECT id FROM earlier_run) THEN 0 ELSE id END
         FROM unnest(jobs)
         RETURNING q
     )
@@ -107,6 +113,32 @@ BEGIN
             GROUP BY 1) by_key);
 END $$;
 
+-- Gives turns to the jobs of these keys that were queued before their type was ordered. Returns the keys that had
+-- any, which cannot go on until a later look finds none: an open transaction may have locked one.
+CREATE OR REPLACE FUNCTION pgbroker.put_in_order(a pgbroker.admission, keys pgbroker.key_head[]) RETURNS text[]
+LANGUAGE plpgsql AS $$
+DECLARE
+    unordered CONSTANT text[] := ARRAY(
+        SELECT key FROM unnest(keys) head
+        WHERE (SELECT true FROM pgbroker.key_queue
+               WHERE (type, tenant, key, turn) = (head.type, head.tenant, head.key, pgbroker.last_turn()) LIMIT 1));
+    jobs pgbroker.key_queue[];
+BEGIN
+    IF unordered <> '{}' THEN
+        WITH ordered AS (
+            UPDATE pgbroker.key_queue q SET turn = id
+            WHERE ctid = ANY (ARRAY(
+                SELECT ctid FROM pgbroker.key_queue
+                WHERE (type, tenant, turn) = (a.type, (keys[1]).tenant, pgbroker.last_turn()) AND key = ANY (unordered)
+                LIMIT 5000 FOR UPDATE SKIP LOCKED))
+            RETURNING q
+        )
+        SELECT ARRAY(SELECT q FROM ordered) INTO jobs;
+        PERFORM pgbroker.update_keys(a, queued => jobs);
+    END IF;
+    RETURN unordered;
+END $$;
+
 -- Takes the best jobs of these keys that nobody has locked. An ordered key gives its first job or none.
 CREATE OR REPLACE FUNCTION pgbroker.take_queued(
     a pgbroker.admission, lane pgbroker.limit_lane, keys pgbroker.key_head[], max_jobs integer)
@@ -117,20 +149,23 @@ DECLARE
     unqueued CONSTANT jsonb := CASE WHEN ordered THEN pgbroker.first_unqueued(a, lane) END;
     jobs pgbroker.key_queue[];
 BEGIN
-    WITH taken AS (
+    WITH seen AS MATERIALIZED (
+        SELECT next.*
+        -- Reading a whole batch of every key would cost keys times batch. The n-th rarely supplies more than an n-th.
+        FROM unnest(keys) WITH ORDINALITY AS head, LATERAL (SELECT least(head.room, max_jobs / head.ordinality + 1)) AS quota (depth),
+            LATERAL (SELECT *, row_number() OVER () = depth AND depth < head.room AS may_hide_more
+                     FROM (SELECT ctid AS tid, rank, run_at, id FROM pgbroker.key_queue
+                           WHERE (type, tenant, key) = (head.type, head.tenant, head.key)
+                             AND (turn, rank, run_at, id) >= (head.turn, head.rank, head.run_at, head.id)
+                           ORDER BY turn, rank, run_at, id LIMIT depth FOR UPDATE SKIP LOCKED) first) next
+        WHERE (NOT ordered OR next.id = head.id) AND ((unqueued ->> head.key)::bigint < head.turn) IS NOT TRUE
+          AND (NOT a.has_holds OR pgbroker.held_until(head.type, head.tenant, head.key, a.clock) IS NULL)
+    ), taken AS (
         DELETE FROM pgbroker.key_queue q
         WHERE ctid = ANY (ARRAY(
-            SELECT next.ctid
-            FROM unnest(keys) WITH ORDINALITY AS head,
-                -- Reading a whole batch of every key would cost keys times batch. The n-th rarely supplies more than an n-th.
-                LATERAL (SELECT ctid, rank, run_at, id FROM pgbroker.key_queue
-                         WHERE (type, tenant, key) = (head.type, head.tenant, head.key)
-                           AND (turn, rank, run_at, id) >= (head.turn, head.rank, head.run_at, head.id)
-                         ORDER BY turn, rank, run_at, id LIMIT least(head.room, max_jobs / head.ordinality + 1)
-                         FOR UPDATE SKIP LOCKED) next
-            WHERE (NOT ordered OR next.id = head.id) AND ((unqueued ->> head.key)::bigint < head.turn) IS NOT TRUE
-              AND (NOT a.has_holds OR pgbroker.held_until(head.type, head.tenant, head.key, a.clock) IS NULL)
-            ORDER BY next.rank, next.run_at, next.id LIMIT max_jobs))
+            SELECT tid FROM seen
+            WHERE ((rank, run_at, id) > (SELECT rank, run_at, id FROM seen WHERE may_hide_more ORDER BY 1, 2, 3 LIMIT 1)) IS NOT TRUE
+            ORDER BY rank, run_at, id LIMIT max_jobs))
         RETURNING q
     )
     SELECT ARRAY(SELECT q FROM taken) INTO jobs;
@@ -145,17 +180,22 @@ DECLARE
     max_keys bigint := share;
     lane pgbroker.limit_lane;
     keys pgbroker.key_head[];
+    unordered text[] := '{}';
     outdated pgbroker.key_head[];
     taken pgbroker.permit[];
     admitted pgbroker.permit[] := '{}';
 BEGIN
-    -- Keys whose jobs an open transaction has locked stay at the front, so each further round looks at more.
-    FOR round IN 1..10 LOOP
+    -- Keys whose jobs an open transaction has locked stay at the front, so a round that gets nothing is followed by a wider one.
+    FOR round IN 1..20 LOOP
         lane := pgbroker.lane_of(a.type, its_tenant);
         EXIT WHEN lane.open_id IS NULL;
         keys := ARRAY(SELECT head FROM pgbroker.open_keys_in(lane, max_keys) head);
         EXIT WHEN cardinality(keys) = 0;
-        taken := pgbroker.take_permits(a, pgbroker.take_queued(a, lane, keys, share - cardinality(admitted)));
+        IF a.limits ? 'ordered' THEN
+            unordered := pgbroker.put_in_order(a, keys);
+        END IF;
+        taken := pgbroker.take_permits(a, pgbroker.take_queued(
+            a, lane, ARRAY(SELECT head FROM unnest(keys) head WHERE key <> ALL (unordered)), share - cardinality(admitted)));
         outdated := ARRAY(
             SELECT head FROM unnest(keys) head
             WHERE key NOT IN (SELECT key FROM unnest(taken))
@@ -163,8 +203,9 @@ BEGIN
                    OR (a.has_holds AND pgbroker.held_until(a.type, its_tenant, key, a.clock) IS NOT NULL)));
         PERFORM pgbroker.update_keys(a, taken => taken, checked => outdated);
         admitted := admitted || taken;
-        EXIT WHEN cardinality(admitted) = share OR (cardinality(keys) < max_keys AND cardinality(outdated) = 0);
-        max_keys := max_keys * 4;
+        EXIT WHEN cardinality(admitted) = share
+            OR (cardinality(keys) < max_keys AND cardinality(taken) + cardinality(outdated) + cardinality(unordered) = 0);
+        max_keys := CASE WHEN cardinality(taken) = 0 THEN max_keys * 4 ELSE max_keys END;
     END LOOP;
     RETURN admitted;
 END $$;

@@ -76,7 +76,7 @@ BEGIN
     )
     SELECT ARRAY(SELECT ROW(id, run_at, rank, token, lane.type,
                             (SELECT pgbroker.short_key(coalesce(key, '')) FROM pgbroker.job WHERE id = taken.id),
-                            lane.tenant, 0)::pgbroker.key_queue FROM taken)
+                            lane.tenant, pgbroker.last_turn())::pgbroker.key_queue FROM taken)
     INTO jobs;
     -- A job may have gone back and become ready since free_permits looked.
     IF pgbroker.has_refunds(a.limits) THEN

@@ -35,9 +35,7 @@ DECLARE
     elsewhere integer;
 BEGIN
     WITH abandoned AS (
-        DELETE FROM pgbroker.abandoned_permit gone
-        WHERE id > 0 AND coalesce((SELECT type = a.type FROM pgbroker.permit WHERE id = gone.id), true)
-        RETURNING id
+        DELETE FROM pgbroker.abandoned_permit WHERE type = ANY (a.names) RETURNING id
     ), state AS MATERIALIZED (
         SELECT p.id, p.node_id, p.refundable,
                coalesce(j.token = p.token, p.cancelled AND EXISTS (

@@ -79,12 +79,12 @@ CREATE TABLE pgbroker.key_queue (
     type   text COLLATE "C" NOT NULL,
     key    text COLLATE "C" NOT NULL,
     tenant text COLLATE "C" NOT NULL DEFAULT '',
-    turn   bigint NOT NULL DEFAULT 0
+    turn   bigint NOT NULL DEFAULT 9223372036854775807
 );
 -- The condition is always true. On statistics from an empty table, it keeps a search by id from choosing this index.
 CREATE INDEX key_queue_order ON pgbroker.key_queue (type, tenant, key, turn, rank, run_at, id) WHERE type IS NOT NULL;
 COMMENT ON TABLE pgbroker.key_queue IS 'Due jobs of types that are limited by key, in a queue for each key. Jobs without one share the empty key.';
-COMMENT ON COLUMN pgbroker.key_queue.turn IS 'Decides before priority. For an ordered type it is the id, until the job has begun. Otherwise it is 0.';
+COMMENT ON COLUMN pgbroker.key_queue.turn IS 'Decides before priority. For an ordered type it is the id, or 0 once the job has begun. Other jobs share the last turn.';
 
 CREATE TABLE pgbroker.key_head (
     type    text COLLATE "C" NOT NULL,
@@ -125,8 +125,10 @@ COMMENT ON COLUMN pgbroker.permit.cancelled IS 'The job is gone, but its handler
 COMMENT ON COLUMN pgbroker.permit.refundable IS 'It counts against a rate, and its worker has yet to say that it starts.';
 
 CREATE TABLE pgbroker.abandoned_permit (
-    id     bigint PRIMARY KEY,
-    tenant text COLLATE "C" NOT NULL
+    type   text COLLATE "C" NOT NULL,
+    id     bigint NOT NULL,
+    tenant text COLLATE "C" NOT NULL,
+    PRIMARY KEY (type, id)
 );
 COMMENT ON TABLE pgbroker.abandoned_permit IS 'Permits whose jobs were cancelled between two runs. Marking the permit itself would lock it.';
 

@@ -202,17 +202,19 @@ COMMENT ON COLUMN pgbroker.key_head.open_at IS 'When its rate limit or hold lets
 COMMENT ON COLUMN pgbroker.key_head.id IS 'With turn, rank and run_at: its first queued job, which a cancel or merge may have taken since.';
 
 CREATE TABLE pgbroker.abandoned_permit (
-    id     bigint PRIMARY KEY,
-    tenant text COLLATE "C" NOT NULL
+    type   text COLLATE "C" NOT NULL,
+    id     bigint NOT NULL,
+    tenant text COLLATE "C" NOT NULL,
+    PRIMARY KEY (type, id)
 );
 COMMENT ON TABLE pgbroker.abandoned_permit IS 'Permits whose jobs were cancelled between two runs. Marking the permit itself would lock it.';
 
 -- Version 1 gave the jobs of an ordered type the time 'epoch', and the rank -2 to one that had begun.
 DROP INDEX pgbroker.held_line;
-ALTER TABLE pgbroker.key_queue ADD turn bigint NOT NULL DEFAULT 0;
+ALTER TABLE pgbroker.key_queue ADD turn bigint NOT NULL DEFAULT 9223372036854775807;
 UPDATE pgbroker.key_queue q SET (turn, rank, run_at) = (CASE WHEN q.rank = -2 THEN 0 ELSE q.id END, ~j.priority, j.run_at)
 FROM pgbroker.job j WHERE j.id = q.id AND q.run_at = 'epoch';
-COMMENT ON COLUMN pgbroker.key_queue.turn IS 'Decides before priority. For an ordered type it is the id, until the job has begun. Otherwise it is 0.';
+COMMENT ON COLUMN pgbroker.key_queue.turn IS 'Decides before priority. For an ordered type it is the id, or 0 once the job has begun. Other jobs share the last turn.';
 COMMENT ON COLUMN pgbroker.key_queue.rank IS NULL;
 ALTER TABLE pgbroker.permit ADD claimed_at timestamptz, ADD refundable boolean NOT NULL DEFAULT false;
 COMMENT ON COLUMN pgbroker.permit.refundable IS 'It counts against a rate, and its worker has yet to say that it starts.';

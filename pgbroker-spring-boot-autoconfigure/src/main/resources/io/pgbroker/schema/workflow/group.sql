@@ -26,14 +26,15 @@ BEGIN
     RETURN true;
 END $$;
 
--- Returns whether the group exists. It is safe even if it could not wait, since settle_group looks for adders too.
+-- Returns whether the group exists. It is safe even if it does not wait, since settle_group looks for adders too.
 CREATE OR REPLACE FUNCTION pgbroker.seal_group(wanted bigint, scope text) RETURNS boolean
 LANGUAGE plpgsql SET enable_seqscan = off AS $$
 BEGIN
     IF NOT EXISTS (SELECT FROM pgbroker.job_group WHERE id = wanted AND tenant = coalesce(scope, tenant)) THEN
         RETURN false;
     END IF;
-    PERFORM pgbroker.wait_for_adders(wanted);
+    -- A transaction that has added to any group could deadlock by waiting.
+    PERFORM pgbroker.wait_for_adders(wanted) WHERE current_setting('pgbroker_group.has_added', true) IS DISTINCT FROM 'on';
     UPDATE pgbroker.job_group SET sealed = true WHERE id = wanted AND emptied_at IS NULL;
     INSERT INTO pgbroker.recheck VALUES (pgbroker.now(), wanted);
     RETURN true;
@@ -48,7 +49,7 @@ BEGIN
         RETURN false;
     ELSIF NOT pgbroker.wait_for_adders(wanted) THEN
         RAISE serialization_failure USING HINT = 'Retry the transaction.',
-            MESSAGE = format('Another transaction has added to group %s, and waits to seal or cancel it.', wanted);
+            MESSAGE = format('Another transaction has added to group %s, and waits to cancel it.', wanted);
     END IF;
     -- Unlike a query, an insert also meets the additions that are newer than the caller's snapshot, and then
     -- fails to serialize.

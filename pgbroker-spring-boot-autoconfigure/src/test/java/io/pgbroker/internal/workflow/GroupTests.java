@@ -3,7 +3,10 @@ package io.pgbroker.internal.workflow;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Phaser;
+import java.util.stream.Stream;
 
 import io.pgbroker.InvalidJobException;
 import io.pgbroker.JobGroup;
@@ -109,37 +112,38 @@ class GroupTests {
 
 	@Test
 	void transactionsThatEachAddAndSealBothSucceed() {
-		this.node.transactions().execute((status) -> addBesideASealer(() -> this.groups.seal(this.group))).join();
+		assertThat(addAndThen(() -> this.groups.seal(this.group), () -> this.groups.seal(this.group))).isEmpty();
 		awaitCallbacks("completed", "succeeded");
 		assertThat(found().succeeded()).isEqualTo(2);
 	}
 
 	@Test
-	void cancelThatWouldDeadlockWithASealIsARetryableConflict() {
-		this.node.transactions().execute((status) -> {
-			status.setRollbackOnly();
-			return addBesideASealer(() -> assertThatExceptionOfType(ConcurrencyFailureException.class)
-				.isThrownBy(() -> this.groups.cancel(this.group))
-				.withMessageContaining("waits to seal or cancel"));
-		}).join();
-		awaitCallbacks("completed", "succeeded");
-		assertThat(found().succeeded()).isOne();
+	void sealBesideACancelDoesNotDeadlock() {
+		assertThat(addAndThen(() -> this.groups.seal(this.group), () -> this.groups.cancel(this.group))).isEmpty();
+		awaitCallbacks("completed");
+	}
+
+	@Test
+	void secondOfTwoCancelsThatWouldDeadlockIsARetryableConflict() {
+		assertThat(addAndThen(() -> this.groups.cancel(this.group), () -> this.groups.cancel(this.group))).singleElement()
+			.isInstanceOf(ConcurrencyFailureException.class)
+			.asString()
+			.contains("waits to cancel");
 	}
 
 	/**
-	 * Add a member, and go on once another transaction has added one and waits to seal.
+	 * Have a transaction for each action add a member, and act once all have. Return what they threw.
 	 */
-	private CompletableFuture<Void> addBesideASealer(Runnable then) {
-		this.node.enqueue(member("plain"));
-		CompletableFuture<Void> sealer = CompletableFuture
-			.runAsync(() -> this.node.transactions().executeWithoutResult((status) -> {
+	private List<Throwable> addAndThen(Runnable... actions) {
+		Phaser added = new Phaser(actions.length);
+		List<CompletableFuture<Throwable>> ends = Stream.of(actions)
+			.map((action) -> CompletableFuture.runAsync(() -> this.node.transactions().executeWithoutResult((status) -> {
 				this.node.enqueue(member("plain"));
-				this.groups.seal(this.group);
-			}));
-		await().until(() -> this.database
-			.count("pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'") == 1);
-		then.run();
-		return sealer;
+				added.arriveAndAwaitAdvance();
+				action.run();
+			}), (task) -> new Thread(task).start()).handle((done, error) -> (error != null) ? error.getCause() : null))
+			.toList();
+		return ends.stream().map(CompletableFuture::join).filter(Objects::nonNull).toList();
 	}
 
 	@Test

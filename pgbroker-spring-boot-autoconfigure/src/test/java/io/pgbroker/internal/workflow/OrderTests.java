@@ -38,6 +38,33 @@ class OrderTests {
 	private final Gate gate = this.cluster.closeLater(new Gate());
 
 	@Test
+	void jobThatIsLockedWhileOrderIsTurnedOnKeepsItsPlace() {
+		TestNode before = this.cluster.worker("pgbroker.handlers.plain.rate-limit-per-key=1/day");
+		before.awaitState(before.enqueue(JOB), JobState.SUCCEEDED);
+		IntStream.range(0, 3).forEach((i) -> before.awaitState(before.enqueue(JOB.priority(i)), JobState.BLOCKED));
+		before.close();
+		TestNode producer = this.cluster.producer();
+		OpenTransaction<Boolean> cancel = this.cluster.closeLater(new OpenTransaction<>(producer, () -> producer.jobs().cancel(3)));
+		TestNode node = this.cluster.worker(ORDERED);
+		node.awaitState(node.enqueue(JOB.key("another")), JobState.SUCCEEDED);
+		cancel.rollBack();
+		await().until(() -> this.cluster.database().count("pgbroker.job") == 0);
+		assertThat(node.jdbc().queryForList("SELECT id FROM pgbroker.history WHERE key = 'k' ORDER BY finished_at", Long.class))
+			.containsExactly(1L, 2L, 3L, 4L);
+	}
+
+	@Test
+	void turningOrderOffLetsItsBacklogGoFirst() {
+		TestNode before = this.cluster.worker(ORDERED, "pgbroker.handlers.plain.rate-limit-per-key=1/day");
+		before.awaitState(before.enqueue(JOB), JobState.SUCCEEDED);
+		long held = before.awaitState(before.enqueue(JOB), JobState.BLOCKED).id();
+		before.close();
+		long later = this.cluster.producer().enqueue(JOB);
+		TestNode node = this.cluster.worker("pgbroker.handlers.plain.max-concurrency-per-key=1");
+		assertThat(node.awaitState(later, JobState.SUCCEEDED).finishedAt()).isAfter(node.job(held).finishedAt());
+	}
+
+	@Test
 	void eachKeyRunsInOrderThroughPrioritiesAndRetriesOnThreeNodes() {
 		Map<String, List<Long>> runs = new ConcurrentHashMap<>();
 		for (int i = 0; i < 3; i++) {

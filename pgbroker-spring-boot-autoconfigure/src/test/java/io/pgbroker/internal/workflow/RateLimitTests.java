@@ -4,11 +4,6 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.concurrent.atomic.AtomicInteger;
 
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
-
 import io.pgbroker.JobAdmin;
 import io.pgbroker.JobLimits;
 import io.pgbroker.JobRequest;
@@ -18,6 +13,10 @@ import io.pgbroker.fixture.Gate;
 import io.pgbroker.fixture.TestCluster;
 import io.pgbroker.fixture.TestDatabase;
 import io.pgbroker.fixture.TestNode;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 import static io.pgbroker.fixture.TestNode.request;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -35,6 +34,16 @@ class RateLimitTests {
 	private final TestDatabase database = this.cluster.database();
 
 	private final Gate gate = this.cluster.closeLater(new Gate());
+
+	@Test
+	void scarceRateGoesToTheHighestPriorityOfAnyKey() {
+		TestNode producer = this.cluster.producer();
+		producer.enqueue(JOB.key("one").priority(10));
+		producer.jobs().enqueueAll(Collections.nCopies(50, JOB.key("many").priority(10)));
+		producer.jobs().enqueueAll(Collections.nCopies(50, JOB));
+		awaitSuccesses(this.cluster.worker(PLAIN + "rate-limit=10/h", PLAIN + "max-concurrency-per-key=100"), 10);
+		assertThat(this.database.count("pgbroker.history WHERE priority = 10")).isEqualTo(10);
+	}
 
 	@Test
 	void slowJobsAfterManyFastOnesUseTheWholeRate() {
