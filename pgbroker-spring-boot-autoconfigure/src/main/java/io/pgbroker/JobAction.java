@@ -8,7 +8,7 @@ import org.springframework.util.Assert;
  * What {@link JobAdmin} does to each job of a query.
  *
  * @param kind the action
- * @param spread for a retry, the period over which the jobs fall due
+ * @param spread for a retry or {@link #RUN_NOW}, the period over which the jobs fall due
  */
 public record JobAction(Kind kind, Duration spread) {
 
@@ -28,8 +28,14 @@ public record JobAction(Kind kind, Duration spread) {
 	 */
 	public static final JobAction DELETE = new JobAction(Kind.DELETE, Duration.ZERO);
 
+	/**
+	 * Make {@link JobState#SCHEDULED scheduled} jobs due now: those that have a later
+	 * start, sleep, or wait to retry.
+	 */
+	public static final JobAction RUN_NOW = new JobAction(Kind.RUN_NOW, Duration.ZERO);
+
 	public JobAction {
-		Assert.isTrue(!spread.isNegative() && spread.toDays() <= 366, "A retry can be spread over up to 366 days.");
+		Assert.isTrue(!spread.isNegative() && spread.toDays() <= 366, "Jobs can be spread over up to 366 days.");
 	}
 
 	/**
@@ -46,7 +52,7 @@ public record JobAction(Kind kind, Duration spread) {
 	 */
 	public enum Kind {
 
-		RETRY, CANCEL, DELETE
+		RETRY, CANCEL, DELETE, RUN_NOW
 
 	}
 

@@ -44,6 +44,16 @@ public interface JobAdmin {
 	boolean retryFrom(long id, int step);
 
 	/**
+	 * Make a job due now that has a later start, sleeps, or waits to retry.
+	 * @param id the job's id
+	 * @return {@code false} if the job is unknown or not {@link JobState#SCHEDULED
+	 * scheduled}
+	 */
+	default boolean runNow(long id) {
+		return apply(JobAction.RUN_NOW, JobQuery.ALL.id(id)) > 0;
+	}
+
+	/**
 	 * Act on every job of a query, 500 to a transaction. If it is cut short, repeat it.
 	 * @param action what to do
 	 * @param query to which jobs. Those that are enqueued meanwhile are left alone

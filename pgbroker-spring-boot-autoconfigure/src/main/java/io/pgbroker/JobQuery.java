@@ -232,7 +232,7 @@ public final class JobQuery {
 		if (!StringUtils.hasText(text)) {
 			return null;
 		}
-		Assert.isTrue(text.length() <= 1_000 && text.indexOf(0) < 0,
+		Assert.isTrue(text.codePointCount(0, text.length()) <= 1_000 && text.indexOf(0) < 0,
 				"The texts of a query must have up to 1,000 characters, and no NUL.");
 		return text;
 	}

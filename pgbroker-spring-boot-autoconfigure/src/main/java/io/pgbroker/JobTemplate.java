@@ -2,6 +2,7 @@ package io.pgbroker;
 
 import java.sql.Connection;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
@@ -11,7 +12,7 @@ import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Enqueues, finds, cancels and retries jobs. Thread-safe.
+ * Enqueues, finds, changes and signals jobs. Thread-safe.
  * <p>
  * A change joins the caller's Spring transaction, and commits or rolls back with it.
  * Outside a transaction, and in the callbacks that follow one, it commits by itself. In a
@@ -79,6 +80,14 @@ public interface JobTemplate {
 	Optional<Job> find(long id);
 
 	/**
+	 * Return the progress that a running job's handler last reported.
+	 * @param id the job's id
+	 * @return the progress, or empty if the job is not running or this run has reported
+	 * none
+	 */
+	Optional<JobDetails.Progress> progress(long id);
+
+	/**
 	 * Cancel a job that waits, runs or has failed. A handler that is running it, on any
 	 * node, is interrupted, and its completing transaction rolls back.
 	 * @param id the job's id
@@ -93,6 +102,38 @@ public interface JobTemplate {
 	 * @return {@code false} if the job is unknown or has not failed
 	 */
 	boolean retry(long id);
+
+	/**
+	 * Move the start of a job that waits for its time, a worker, its key or its parents,
+	 * earlier or later. If it {@link JobContext#sleep sleeps}, the sleep ends then.
+	 * @param id the job's id
+	 * @param runAt the new start; the past means now
+	 * @return {@code false} if the job is unknown, runs, waits for a signal or a child,
+	 * has failed or has ended
+	 * @throws InvalidJobException if the time is outside the years 1 to 9999; the
+	 * transaction is still usable
+	 */
+	boolean reschedule(long id, Instant runAt);
+
+	/**
+	 * Reach jobs by what they are about.
+	 * @param payloadType a {@link JobType @JobType} class, whose aliases count too
+	 * @param key the key, which {@code toString()} turns into text as for
+	 * {@link JobKey @JobKey}
+	 * @return the jobs of that type and key
+	 * @throws InvalidJobException if the class has no type name, or the key is
+	 * {@code null}, blank or one that no job can have
+	 */
+	KeyedJobs withKey(Class<?> payloadType, Object key);
+
+	/**
+	 * As {@link #withKey(Class, Object)}, by the type's name. The aliases that running
+	 * worker nodes declare for it count too.
+	 * @param type the type's name
+	 * @param key the key
+	 * @return the jobs of that type and key
+	 */
+	KeyedJobs withKey(String type, Object key);
 
 	/**
 	 * Send a signal to a job. It is kept until the job's handler

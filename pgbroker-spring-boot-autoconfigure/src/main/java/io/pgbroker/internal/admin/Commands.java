@@ -75,11 +75,11 @@ public final class Commands {
 
 	private Chunk onJobs(String verb, Parameters parameters) {
 		JobAction action = switch (verb) {
-			case "retry" -> JobAction.retryOver(
-					parameters.text("spread").map((text) -> Durations.parse("spread", text)).orElse(Duration.ZERO));
+			case "retry" -> JobAction.retryOver(spread(parameters));
+			case "run-now" -> new JobAction(JobAction.Kind.RUN_NOW, spread(parameters));
 			case "cancel" -> JobAction.CANCEL;
 			case "delete" -> JobAction.DELETE;
-			default -> throw new IllegalArgumentException("Jobs take retry, cancel or delete, and not '" + verb + "'.");
+			default -> throw new IllegalArgumentException("Jobs take retry, run-now, cancel or delete, and not '" + verb + "'.");
 		};
 		JobQuery rest = parameters.query();
 		Assert.isTrue(!rest.before(0).equals(JobQuery.ALL.before(0)),
@@ -92,6 +92,10 @@ public final class Commands {
 			rest = chunk.rest();
 		}
 		return new Chunk(changed, rest);
+	}
+
+	private static Duration spread(Parameters parameters) {
+		return parameters.text("spread").map((text) -> Durations.parse("spread", text)).orElse(Duration.ZERO);
 	}
 
 	private long onOne(String command, Parameters parameters) {

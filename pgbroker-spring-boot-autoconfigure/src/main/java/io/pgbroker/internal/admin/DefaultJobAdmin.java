@@ -86,7 +86,7 @@ public final class DefaultJobAdmin implements JobAdmin {
 		InspectionStore store = new InspectionStore(this.database);
 		return new JobStore(scoped).find(id)
 			.map((job) -> new JobDetailsRecord(job, new JobStore(scoped).result(id).map(JobPayload::new).orElse(null),
-					store.waitReason(id).orElse(null), store.progress(id).orElse(null),
+					store.waitReason(id).orElse(null), new JobStore(scoped).progress(id).orElse(null),
 					(job.state() == JobState.RUNNING && scoped.scope() == null) ? store.node(id).orElse(null) : null,
 					dependencies(store.relatives(id), scoped), List.copyOf(new JobStore(scoped).steps(id, MAX_STEP_BYTES)), store.signals(id, MAX_PAGE)));
 	}
@@ -123,10 +123,11 @@ public final class DefaultJobAdmin implements JobAdmin {
 		}
 		SearchStore store = new SearchStore(scoped());
 		List<Long> ids = store.candidates(action, query, CHUNK);
-		long changed = ids.isEmpty() ? 0 : store.apply(action, ids, query.state());
+		JobState state = (action.kind() == JobAction.Kind.RUN_NOW) ? JobState.SCHEDULED : query.state();
+		long changed = ids.isEmpty() ? 0 : store.apply(action, ids, state);
 		if (changed > 0) {
 			Hints hints = Hints.of(Hints.Event.POLL);
-			if (action.kind() != JobAction.Kind.RETRY) {
+			if (action.kind() == JobAction.Kind.CANCEL || action.kind() == JobAction.Kind.DELETE) {
 				hints.add(Hints.Event.RUNNING_JOB_CANCELLED);
 			}
 			this.wakeUps.publish(hints);

@@ -3,7 +3,6 @@ package io.pgbroker.internal.admin;
 import java.util.List;
 import java.util.Optional;
 
-import io.pgbroker.JobDetails.Progress;
 import io.pgbroker.JobDetails.Signal;
 import io.pgbroker.JobDetails.WaitReason;
 import io.pgbroker.internal.jdbc.Columns;
@@ -41,12 +40,6 @@ final class InspectionStore {
 	List<Signal> signals(long id, int limit) {
 		return this.sql.query("SELECT name, sent_at, read_at FROM pgbroker.signals_of(?, ?)",
 				(row, index) -> new JobDetailsRecord.SignalRecord(row.getString(1), Columns.instant(row, 2), Columns.optionalInstant(row, 3)), id, limit);
-	}
-
-	Optional<Progress> progress(long id) {
-		return this.sql.queryFirst(
-				"SELECT done, total, note FROM pgbroker.progress p JOIN pgbroker.live_job j ON (j.id, j.token) = (job_id, p.token) WHERE job_id = ?",
-				(row, index) -> new Progress(row.getLong(1), row.getLong(2), row.getString(3)), id);
 	}
 
 	/**

@@ -42,6 +42,8 @@ final class SearchStore {
 			case RETRY -> (state == null || state == JobState.FAILED) ? search(query, "FAILED", limit) : List.of();
 			case CANCEL -> (state == JobState.SUCCEEDED || state == JobState.CANCELLED) ? List.of()
 					: search(query, Objects.toString(state, "LIVE"), limit);
+			case RUN_NOW ->
+				(state == null || state == JobState.SCHEDULED) ? search(query, "SCHEDULED", limit) : List.of();
 			case DELETE -> search(query, limit);
 		};
 	}

@@ -2,6 +2,7 @@ package io.pgbroker.internal.enqueue;
 
 import java.sql.Connection;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -13,10 +14,12 @@ import java.util.function.Function;
 import io.pgbroker.EnqueuedJob;
 import io.pgbroker.InvalidJobException;
 import io.pgbroker.Job;
+import io.pgbroker.JobDetails.Progress;
 import io.pgbroker.JobFailedException;
 import io.pgbroker.JobRequest;
 import io.pgbroker.JobState;
 import io.pgbroker.JobTemplate;
+import io.pgbroker.KeyedJobs;
 import io.pgbroker.internal.cluster.Meters;
 import io.pgbroker.internal.job.Hints;
 import io.pgbroker.internal.job.JobStore;
@@ -119,6 +122,11 @@ public final class DefaultJobTemplate implements JobTemplate {
 	}
 
 	@Override
+	public Optional<Progress> progress(long id) {
+		return this.transactions.read((sql) -> new JobStore(sql).progress(id));
+	}
+
+	@Override
 	public boolean cancel(long id) {
 		return this.transactions.write((sql, hints) -> new JobStore(sql).cancel(id, hints));
 	}
@@ -126,6 +134,22 @@ public final class DefaultJobTemplate implements JobTemplate {
 	@Override
 	public boolean retry(long id) {
 		return this.transactions.write((sql, hints) -> new JobStore(sql).retry(id, hints));
+	}
+
+	@Override
+	public boolean reschedule(long id, Instant runAt) {
+		JobEncoder.checkNewStart(runAt);
+		return this.transactions.write((sql, hints) -> new JobStore(sql).reschedule(id, runAt, hints));
+	}
+
+	@Override
+	public KeyedJobs withKey(Class<?> payloadType, Object key) {
+		return new DefaultKeyedJobs(this.encoder, this.transactions, PayloadClass.typeNames(payloadType), key);
+	}
+
+	@Override
+	public KeyedJobs withKey(String type, Object key) {
+		return new DefaultKeyedJobs(this.encoder, this.transactions, List.of(type), key);
 	}
 
 	@Override

@@ -211,6 +211,16 @@ public final class JobEncoder {
 		}
 	}
 
+	static void checkKey(String type, String key) {
+		checkText(type, "key", key, MAX_KEY_LENGTH);
+	}
+
+	static void checkNewStart(@Nullable Instant runAt) {
+		if (runAt == null || runAt.isBefore(EARLIEST) || runAt.isAfter(LATEST)) {
+			throw refusal(() -> "A job's new start", "is " + runAt + ", and must be in the years 1 to 9999");
+		}
+	}
+
 	private static void checkText(String type, String part, String text, int maxLength) {
 		checkText(() -> subject(type, part), text, maxLength);
 	}

@@ -4,7 +4,9 @@ import java.lang.reflect.Field;
 import java.lang.reflect.Member;
 import java.lang.reflect.Method;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 import io.pgbroker.InvalidJobException;
 import io.pgbroker.JobKey;
@@ -31,10 +33,28 @@ record PayloadClass(@Nullable String type, @Nullable Class<?> namedClass, @Nulla
 		return CACHE.computeIfAbsent(payload.getClass(), PayloadClass::inspect);
 	}
 
+	/**
+	 * Return a class's type name, and then its aliases.
+	 */
+	static List<String> typeNames(Class<?> payloadClass) {
+		MergedAnnotation<JobType> type = jobType(payloadClass);
+		if (!type.isPresent()) {
+			throw new InvalidJobException(payloadClass.getName()
+					+ " has no type name. Annotate it with @JobType, or give the type's name in its place.");
+		}
+		return Stream.concat(Stream.of(type.getString("value")), Stream.of(type.getStringArray("aliases"))).toList();
+	}
+
+	static @Nullable String keyText(@Nullable Object key) {
+		return (key != null) ? key.toString() : null;
+	}
+
+	private static MergedAnnotation<JobType> jobType(Class<?> payloadClass) {
+		return MergedAnnotations.from(payloadClass, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY).get(JobType.class);
+	}
+
 	private static PayloadClass inspect(Class<?> payloadClass) {
-		MergedAnnotation<JobType> type = MergedAnnotations
-			.from(payloadClass, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY)
-			.get(JobType.class);
+		MergedAnnotation<JobType> type = jobType(payloadClass);
 		// By name, since a record component's annotation lands on its field and its
 		// accessor.
 		Map<String, Member> keys = new LinkedHashMap<>();
@@ -65,7 +85,7 @@ record PayloadClass(@Nullable String type, @Nullable Class<?> namedClass, @Nulla
 		try {
 			Object key = (this.keyMember instanceof Method getter) ? ReflectionUtils.invokeMethod(getter, payload)
 					: ReflectionUtils.getField((Field) this.keyMember, payload);
-			return (key != null) ? key.toString() : null;
+			return keyText(key);
 		}
 		catch (RuntimeException ex) {
 			throw new InvalidJobException("The @JobKey " + payload.getClass().getName() + "." + this.keyMember.getName()

@@ -4,17 +4,19 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 
 import io.pgbroker.InvalidJobException;
 import io.pgbroker.Job;
+import io.pgbroker.JobDetails.Progress;
 import io.pgbroker.JobPayload;
 import io.pgbroker.JobState;
 import io.pgbroker.internal.jdbc.Columns;
 import io.pgbroker.internal.jdbc.Sql;
 
 /**
- * Finds, cancels and retries jobs. Each change adds to the given hints, which are to be
+ * Finds, changes and signals jobs. Each change adds to the given hints, which are to be
  * published once it has committed.
  */
 public final class JobStore {
@@ -29,6 +31,27 @@ public final class JobStore {
 
 	public Optional<Job> find(long id) {
 		return this.sql.queryFirst("SELECT " + JOB_COLUMNS + " FROM pgbroker.find(?, ?)", (row, index) -> job(row), id, this.sql.scope());
+	}
+
+	public List<Job> find(TypeAndKey jobs) {
+		return this.sql.query("SELECT " + JOB_COLUMNS
+				+ " FROM unnest(pgbroker.jobs_with_key(?, ?, ?)) wanted, pgbroker.find(wanted, NULL) ORDER BY id",
+				(row, index) -> job(row), jobs.typeArray(), jobs.key(), keyTenant());
+	}
+
+	/**
+	 * Tenants may use the same key for different things, so a key never reaches those of
+	 * several.
+	 */
+	private String keyTenant() {
+		return Objects.requireNonNullElse(this.sql.scope(), "");
+	}
+
+	public Optional<Progress> progress(long id) {
+		return this.sql.queryFirst("""
+				SELECT done, total, note FROM pgbroker.progress p JOIN pgbroker.live_job j ON (j.id, j.token) = (job_id, p.token)
+				WHERE job_id = ? AND j.tenant = coalesce(?, j.tenant)""",
+				(row, index) -> new Progress(row.getLong(1), row.getLong(2), row.getString(3)), id, this.sql.scope());
 	}
 
 	/**
@@ -65,15 +88,38 @@ public final class JobStore {
 	}
 
 	public boolean cancel(long id, Hints hints) {
-		Optional<Boolean> wasRunning = this.sql.queryOne("SELECT pgbroker.cancel(?, ?)",
-				(row, index) -> Optional.ofNullable(row.getObject(1, Boolean.class)), id, this.sql.scope());
-		if (wasRunning.isPresent()) {
+		return cancelled(this.sql.query(
+				"SELECT was_running FROM pgbroker.cancel(?, ?) was_running WHERE was_running IS NOT NULL",
+				(row, index) -> row.getBoolean(1), id, this.sql.scope()), hints) > 0;
+	}
+
+	public int cancel(TypeAndKey jobs, Hints hints) {
+		return cancelled(this.sql.query("SELECT was_running FROM pgbroker.cancel_by_key(?, ?, ?)",
+				(row, index) -> row.getBoolean(1), jobs.typeArray(), jobs.key(), keyTenant()), hints);
+	}
+
+	private static int cancelled(List<Boolean> wereRunning, Hints hints) {
+		if (!wereRunning.isEmpty()) {
 			hints.add(Hints.Event.RECHECK);
 		}
-		if (wasRunning.orElse(false)) {
+		if (wereRunning.contains(true)) {
 			hints.add(Hints.Event.RUNNING_JOB_CANCELLED);
 		}
-		return wasRunning.isPresent();
+		return wereRunning.size();
+	}
+
+	public boolean reschedule(long id, Instant runAt, Hints hints) {
+		return !this.sql
+			.query("SELECT kind, type, tenant, rank, run_at, id FROM pgbroker.reschedule(?, ?::timestamptz, ?)",
+					(row, index) -> hints.add(row), id, runAt.toString(), this.sql.scope())
+			.isEmpty();
+	}
+
+	public int reschedule(TypeAndKey jobs, Instant runAt, Hints hints) {
+		return this.sql
+			.query("SELECT kind, type, tenant, rank, run_at, id FROM pgbroker.reschedule_by_key(?, ?, ?, ?::timestamptz)",
+					(row, index) -> hints.add(row), jobs.typeArray(), jobs.key(), keyTenant(), runAt.toString())
+			.size();
 	}
 
 	public boolean retry(long id, Hints hints) {
@@ -94,12 +140,24 @@ public final class JobStore {
 	 * Send a signal to those of these jobs that are live, and return how many they are.
 	 */
 	public int signal(long[] ids, NewSignal signal, Hints hints) {
-		hints.add(Hints.Event.RECHECK);
-		Sent sent = this.sql.queryOne("SELECT reached, full_job FROM pgbroker.send_signal(?, ?, ?, ?, ?)",
-				(row, index) -> new Sent(row.getInt(1), row.getLong(2)), ids, signal.name(), signal.value(), signal.idempotencyKey(), this.sql.scope());
+		return reached(this.sql.queryOne("SELECT reached, full_job FROM pgbroker.send_signal(?, ?, ?, ?, ?)",
+				(row, index) -> new Sent(row.getInt(1), row.getLong(2)), ids, signal.name(), signal.value(),
+				signal.idempotencyKey(), this.sql.scope()), signal, hints);
+	}
+
+	public int signal(TypeAndKey jobs, NewSignal signal, Hints hints) {
+		return reached(this.sql.queryOne("SELECT reached, full_job FROM pgbroker.signal_by_key(?, ?, ?, ?, ?, ?)",
+				(row, index) -> new Sent(row.getInt(1), row.getLong(2)), jobs.typeArray(), jobs.key(), keyTenant(),
+				signal.name(), signal.value(), signal.idempotencyKey()), signal, hints);
+	}
+
+	private static int reached(Sent sent, NewSignal signal, Hints hints) {
 		if (sent.fullJob() != 0) {
 			throw new InvalidJobException("The signal '" + signal.name() + "' was not sent, since job " + sent.fullJob()
 					+ " has 1,000 that it has not read, which is the limit.");
+		}
+		if (sent.reached() > 0) {
+			hints.add(Hints.Event.RECHECK);
 		}
 		return sent.reached();
 	}

@@ -63,7 +63,7 @@ public final class Housekeeper extends Loop implements Node.Listener {
 		this.chores = List.of(new Chore(ROWS_PER_BATCH, this::followClock),
 				new Chore(ROWS_PER_BATCH, (size) -> this.store.pruneHistory(this.longestRetention, size)),
 				new Chore(ROWS_PER_BATCH, (size) -> this.store.pruneLeftovers(this.longestRetention, size) == size),
-				new Chore(ROWS_PER_BATCH, this::pruneOrphans),
+				new Chore(ROWS_PER_BATCH, this::pruneOrphans), new Chore(ROWS_PER_BATCH, this.store::pruneSteps),
 				new Chore(PAYLOADS_PER_BATCH, (size) -> this.store.prunePayloads(size) == size));
 		node.addListener(this);
 	}

@@ -98,6 +98,14 @@ final class UpkeepStore {
 	}
 
 	/**
+	 * Delete steps and signals whose jobs have left history. Return whether there may be
+	 * more.
+	 */
+	boolean pruneSteps(int maxRows) {
+		return this.sql.queryOne("SELECT pgbroker.prune_steps(?)", (row, index) -> row.getBoolean(1), maxRows);
+	}
+
+	/**
 	 * Correct the times that a step back of the clock has left in the future. Return the
 	 * most that one table had.
 	 */

@@ -8,11 +8,11 @@ LANGUAGE sql IMMUTABLE AS $$
     SELECT 'monitor', unnest(ARRAY['now', 'stable_now', 'tenant_setting', 'tenancy_enforced', 'is_worker', 'current_tenant',
                                    'is_visible'])
     UNION ALL
-    SELECT 'sql caller', unnest(ARRAY['enqueue', 'refuse_unless', 'checked_name', 'stripped'])
+    SELECT 'sql caller', unnest(ARRAY['enqueue', 'signal', 'refuse_unless', 'checked_name', 'stripped'])
     UNION ALL
     SELECT 'producer', unnest(ARRAY[
         'enqueue_one', 'enqueue_all', 'enqueue_keyed', 'enqueue_linked', 'lock_keys', 'check_links', 'open_group',
-        'seal_group', 'wake_workers', 'outbox_send'])
+        'seal_group', 'send_signal', 'signal_by_key', 'wake_workers', 'outbox_send'])
     UNION ALL
     SELECT 'owner', unnest(ARRAY['function_callers', 'own_tables_and_partitions', 'grant_access', 'configure_tenancy'])
 $$;

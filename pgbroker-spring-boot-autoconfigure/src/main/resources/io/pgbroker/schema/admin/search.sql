@@ -12,25 +12,31 @@ SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off AS $$
 DECLARE
     clock CONSTANT timestamptz := pgbroker.now();
     is_due CONSTANT boolean := its_state = 'READY';
+    -- The index has a key's live jobs in no order. Up to 10,000 are sorted, and more are found by going through job.
+    keyed CONSTANT bigint[] := ARRAY(
+        SELECT id FROM pgbroker.job
+        WHERE key = its_key AND (its_type IS NULL OR type = its_type) AND (its_tenant IS NULL OR tenant::name = its_tenant::name)
+        LIMIT 10001);
+    few_keyed CONSTANT boolean := its_key IS NOT NULL AND cardinality(keyed) <= 10000;
     -- Ready and scheduled jobs are not kept in the order of their ids. A few are sorted, and many are found by
     -- going through job.
     in_run_order CONSTANT boolean := its_state IN ('READY', 'SCHEDULED');
-    many CONSTANT boolean := in_run_order AND EXISTS (
+    many CONSTANT boolean := in_run_order AND (few_keyed OR EXISTS (
         SELECT FROM pgbroker.waiting_job
         WHERE is_in_run_order AND CASE WHEN is_due THEN due_at <= clock ELSE due_at > clock END
-          AND (its_type IS NULL OR type = its_type OR NOT is_due) OFFSET 1000);
-    -- Failed and blocked jobs are in the order of their ids. A key is only in job, which may have an index for it.
-    many_by_key CONSTANT boolean := its_key IS NOT NULL AND its_state IN ('FAILED', 'BLOCKED') AND EXISTS (
-        SELECT FROM pgbroker.waiting_job WHERE NOT is_in_run_order AND state = its_state OFFSET 1000);
+          AND (its_type IS NULL OR type = its_type OR NOT is_due) OFFSET 1000));
+    -- Failed and blocked jobs are in the order of their ids. A key is only in job.
+    many_by_key CONSTANT boolean := its_key IS NOT NULL AND its_state IN ('FAILED', 'BLOCKED') AND (few_keyed OR EXISTS (
+        SELECT FROM pgbroker.waiting_job WHERE NOT is_in_run_order AND state = its_state OFFSET 1000));
 BEGIN
-    -- What an application's own index on the key finds has to be sorted.
+    -- The penalty for a sort would hide how much an index on the key saves.
     PERFORM set_config('enable_sort', 'on', true) WHERE its_key IS NOT NULL;
     RETURN QUERY
     WITH matching AS NOT MATERIALIZED (
         -- The planner does not pass an order down into these two.
         SELECT * FROM (
             (SELECT id, type, tenant, key, enqueued_at, errors, priority, run_at, NULL::text AS ended_as, true AS live
-             FROM pgbroker.live_job ORDER BY id DESC)
+             FROM pgbroker.live_job WHERE NOT few_keyed OR id = ANY (keyed) ORDER BY id DESC)
             UNION ALL
             (SELECT id, type, tenant, key, enqueued_at, errors, priority, run_at, state, false
              FROM pgbroker.ended_job ORDER BY id DESC)
@@ -126,6 +132,8 @@ BEGIN
         END IF;
         changed := changed + (CASE action
             WHEN 'RETRY' THEN pgbroker.retry(job_id, NULL, spread * random()) IS NOT NULL
+            WHEN 'RUN_NOW' THEN EXISTS (SELECT FROM pgbroker.reschedule(
+                job_id, least((SELECT run_at FROM pgbroker.job WHERE id = job_id), pgbroker.now() + spread * random()), NULL))
             WHEN 'CANCEL' THEN pgbroker.cancel(job_id) IS NOT NULL
             ELSE pgbroker.erase(job_id) END)::integer;
     END LOOP;

@@ -37,6 +37,9 @@ CREATE TABLE pgbroker.job (
     on_failure    text,
     tenant        text COLLATE "C" NOT NULL DEFAULT ''
 );
+-- The longest key, type and tenant would not fit into one entry, so the cast cuts the tenant to 63 bytes. Unlike a
+-- hash function it is leakproof, from PostgreSQL 14 on, and so reaches the index under row-level security.
+CREATE INDEX job_by_key ON pgbroker.job (key, type, (tenant::name)) WHERE key IS NOT NULL;
 COMMENT ON TABLE pgbroker.job IS 'Every job that is not in history yet. It has a row in ready, scheduled, blocked, key_queue, failed or receipt, or else it is running.';
 COMMENT ON COLUMN pgbroker.job.tenant IS 'Empty for no tenant, here and in every other table.';
 COMMENT ON COLUMN pgbroker.job.scheduled_for IS 'When it was first meant to run.';
@@ -114,4 +117,5 @@ CREATE TABLE pgbroker.history (
     tenant      text COLLATE "C" NOT NULL DEFAULT '',
     PRIMARY KEY (id, slot)
 ) PARTITION BY LIST (slot);
+CREATE INDEX history_by_key ON pgbroker.history (key, id) WHERE key IS NOT NULL;
 COMMENT ON TABLE pgbroker.history IS 'Jobs that succeeded or were cancelled, until their partition is truncated.';

@@ -67,7 +67,8 @@ BEGIN
         LIMIT 1) IS NULL END
     ORDER BY closed_at LIMIT 1;
     IF FOUND AND pgbroker.empty_partition(expired, max_rows) THEN
-        UPDATE pgbroker.history_partition SET (opened_at, closed_at, deleted_to) = (NULL, NULL, NULL) WHERE slot = expired.slot;
+        UPDATE pgbroker.history_partition SET (opened_at, closed_at, deleted_to, swept_to) = (NULL, NULL, NULL, 0)
+        WHERE slot = expired.slot;
     END IF;
 
     -- Of eight partitions, six span the retention, one is open and one is being emptied.
@@ -88,10 +89,9 @@ DECLARE
     last_id CONSTANT bigint := least(
         (SELECT child_id FROM pgbroker.dependency WHERE state <> 'WAITING' AND child_id > after_id
          ORDER BY child_id OFFSET max_rows - 1 LIMIT 1),
-        (SELECT job_id FROM pgbroker.step WHERE job_id > after_id ORDER BY job_id OFFSET max_rows - 1 LIMIT 1),
         (SELECT job_id FROM pgbroker.progress WHERE job_id > after_id ORDER BY job_id OFFSET max_rows - 1 LIMIT 1));
     up_to CONSTANT bigint := coalesce(last_id, 9223372036854775807);
-    most integer;
+    deleted integer;
 BEGIN
     WITH edges AS (
         DELETE FROM pgbroker.dependency WHERE ctid = ANY (ARRAY(
@@ -100,21 +100,15 @@ BEGIN
               AND (SELECT id FROM pgbroker.job WHERE id = child_id) IS NULL
             LIMIT max_rows FOR UPDATE SKIP LOCKED))
         RETURNING 1
-    ), steps AS (
-        DELETE FROM pgbroker.step WHERE ctid = ANY (ARRAY(
-            SELECT ctid FROM pgbroker.step
-            WHERE job_id > after_id AND job_id <= up_to AND (SELECT id FROM pgbroker.job WHERE id = job_id) IS NULL
-            LIMIT max_rows FOR UPDATE SKIP LOCKED))
-        RETURNING 1
     ), progress AS (
         DELETE FROM pgbroker.progress WHERE ctid = ANY (ARRAY(
             SELECT ctid FROM pgbroker.progress
             WHERE job_id > after_id AND job_id <= up_to AND (SELECT id FROM pgbroker.job WHERE id = job_id) IS NULL
             FOR UPDATE SKIP LOCKED))
     )
-    SELECT greatest((SELECT count(*) FROM edges), (SELECT count(*) FROM steps)) INTO most;
+    SELECT count(*) INTO deleted FROM edges;
     -- The last job may have rows left.
-    RETURN CASE WHEN most = max_rows THEN last_id - 1 ELSE last_id END;
+    RETURN CASE WHEN deleted = max_rows THEN last_id - 1 ELSE last_id END;
 END $$;
 
 -- Deletes up to max_rows from each table whose rows expire, and returns the most that one lost.

@@ -138,6 +138,9 @@ class ActuatorTests {
 		assertThat(open.post("/actuator/pgbroker/jobs/delete", "{}", Map.of()).statusCode()).isEqualTo(400);
 		assertThat(open.post("/actuator/pgbroker/jobs/cancel", "{\"id\": 1}", Map.of()).body())
 			.contains("\"changed\":1");
+		this.cluster.database().jdbc().execute("SELECT pgbroker.enqueue('later', delay => '1 day')");
+		assertThat(open.post("/actuator/pgbroker/jobs/run-now", "{\"type\": \"later\"}", Map.of()).body())
+			.contains("\"changed\":1");
 	}
 
 	@Test

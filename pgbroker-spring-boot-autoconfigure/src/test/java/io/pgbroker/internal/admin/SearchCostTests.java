@@ -30,9 +30,7 @@ class SearchCostTests {
 							INSERT INTO pgbroker.ready SELECT run_at, id, -1, 0, type FROM pgbroker.job WHERE id % 5 = 2;
 							INSERT INTO pgbroker.scheduled SELECT run_at, id, -1, 0, type FROM pgbroker.job WHERE id % 5 = 3;
 							INSERT INTO pgbroker.history (id, enqueued_at, run_at, finished_at, priority, attempt, slot, cancelled, type)
-							SELECT id, now(), now(), now(), 0, 1, 0, false, 'a' FROM generate_series(4, 50000, 5) id;
-							CREATE INDEX ON pgbroker.job (key);
-							CREATE INDEX ON pgbroker.history (key)""");
+							SELECT id, now(), now(), now(), 0, 1, 0, false, 'a' FROM generate_series(4, 50000, 5) id""");
 	}
 
 	@ParameterizedTest

@@ -100,6 +100,7 @@ class BoundedUpkeepTests {
 			.update("INSERT INTO pgbroker.step (job_id, name) SELECT ?, generate_series(1, 3000)", live);
 		this.database.jdbc()
 			.update("INSERT INTO pgbroker.step (job_id, name) SELECT ? + generate_series(1, 3000), 'a'", live);
+		this.database.jdbc().update("UPDATE pgbroker.history_partition SET (opened_at, swept_to) = (now(), 0) WHERE slot = 0");
 		this.faults.timeOutAfter(1_000, "DELETE ON pgbroker.step");
 		this.cluster.worker();
 		awaitRows("step WHERE job_id <> " + live, 0);
@@ -111,8 +112,8 @@ class BoundedUpkeepTests {
 		TestNode node = this.cluster.worker("pgbroker.retention=1s");
 		this.faults.refuse("UPDATE ON pgbroker.history_partition", "true");
 		await().untilAsserted(() -> assertThat(TestHealth.causes(node)).contains("pgbroker-housekeep", "refused"));
-		this.database.jdbc().update("INSERT INTO pgbroker.step (job_id, name) VALUES (7, 'a')");
-		awaitRows("step", 0);
+		this.database.jdbc().update("INSERT INTO pgbroker.progress VALUES (7, 1, 2, 0, '', '')");
+		awaitRows("progress", 0);
 	}
 
 	@Test
