@@ -123,6 +123,18 @@
 					<version>16.7.1</version>
 				</dependency>
 				<dependency>
+					<groupId>dev.dbos</groupId>
+					<artifactId>transact</artifactId>
+					<version>1.1.0-m6</version>
+					<exclusions>
+						<!-- Only its Kotlin extensions need it, and Spring would look for Kotlin in every system's beans. -->
+						<exclusion>
+							<groupId>org.jetbrains.kotlin</groupId>
+							<artifactId>kotlin-stdlib</artifactId>
+						</exclusion>
+					</exclusions>
+				</dependency>
+				<dependency>
 					<groupId>org.springframework.kafka</groupId>
 					<artifactId>spring-kafka-test</artifactId>
 					<scope>compile</scope>

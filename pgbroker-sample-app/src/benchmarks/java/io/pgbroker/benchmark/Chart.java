@@ -11,7 +11,8 @@ import java.util.Locale;
 record Chart(Results results) {
 
 	private static final List<Figure> RATES = List.of(Figure.DRAIN, Figure.SNAPSHOT_DRAIN, Figure.PAYLOAD_10_KB,
-			Figure.PAYLOAD_500_KB, Figure.BULK, Figure.TRANSACTION, Figure.WRITE);
+			Figure.PAYLOAD_500_KB, Figure.BULK, Figure.TRANSACTION, Figure.WRITE, Figure.STEPS,
+			Figure.TRANSACTIONAL_STEPS);
 
 	private static final int LINE = 20;
 

@@ -2,6 +2,7 @@ package io.pgbroker.benchmark;
 
 import io.pgbroker.benchmark.host.Adapter;
 import io.pgbroker.benchmark.host.DbSchedulerAdapter;
+import io.pgbroker.benchmark.host.DbosAdapter;
 import io.pgbroker.benchmark.host.JobRunrAdapter;
 import io.pgbroker.benchmark.host.PgBrokerAdapter;
 import io.pgbroker.benchmark.host.PlainInsertAdapter;
@@ -23,6 +24,8 @@ enum Contender {
 	JOBRUNR("JobRunr", JobRunrAdapter.class, "jobrunr_jobs where state <> 'SUCCEEDED'"),
 
 	QUARTZ("Quartz", QuartzAdapter.class, "qrtz_triggers"),
+
+	DBOS("DBOS", DbosAdapter.class, "dbos.workflow_status where status = 'PENDING'"),
 
 	PLAIN("plain insert", PlainInsertAdapter.class, "plain");
 

@@ -85,6 +85,10 @@ final class Database implements AutoCloseable {
 		return holder;
 	}
 
+	void update(String sql, Object... parameters) {
+		this.jdbc.sql(sql).params(parameters).update();
+	}
+
 	long walPosition() {
 		return this.jdbc.sql("select pg_current_wal_insert_lsn() - '0/0'").query(Long.class).single();
 	}

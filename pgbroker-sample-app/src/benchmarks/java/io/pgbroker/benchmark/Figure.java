@@ -57,6 +57,20 @@ enum Figure {
 
 	CHAIN(Workload.CHAIN, "One link of a chain", "%.2f ms"),
 
+	STEPS(Workload.STEPS, "Workflows of five steps", "%,.0f/s"),
+
+	TRANSACTIONAL_STEPS(Workload.TRANSACTIONAL_STEPS, "Workflows of five transactional steps", "%,.0f/s"),
+
+	DURABLE_SLEEP(Workload.DURABLE_SLEEP, "1,000 workflows that sleep 3 s", "%.2f s"),
+
+	DURABLE_SLEEP_LIMIT(Workload.DURABLE_SLEEP, "The time allowed for them", "%.2f s"),
+
+	DRAIN_WITHOUT_WAITERS(Workload.WAITERS, "Drain on a 256 MB heap", "%,.0f/s"),
+
+	DRAIN_BESIDE_WAITERS(Workload.WAITERS, "That drain beside 1,000,000 jobs that sleep or await a signal", "%,.0f/s"),
+
+	SIGNAL(Workload.SIGNAL, "Signal to resumed handler, p50", "%.2f ms"),
+
 	OUTBOX(Workload.OUTBOX, "Outbox relay", "%,.0f/s"),
 
 	BARE_PRODUCER(Workload.OUTBOX, "Bare transactional KafkaProducer", "%,.0f/s"),
@@ -64,6 +78,22 @@ enum Figure {
 	PAGE_WITH_FEW(Workload.PAGES, "The page that slows most, 5,000 jobs stored", "%.2f ms"),
 
 	PAGE_WITH_MANY(Workload.PAGES, "That page, 5,000,000 jobs stored", "%.2f ms"),
+
+	FIND_AMONG_FEW(Workload.BY_KEY, "Find by key, 5,000 jobs stored", "%.2f ms"),
+
+	FIND_AMONG_MANY(Workload.BY_KEY, "Find by key, 5,000,000 jobs stored", "%.2f ms"),
+
+	CANCEL_AMONG_FEW(Workload.BY_KEY, "Cancel by key, 5,000 jobs stored", "%.2f ms"),
+
+	CANCEL_AMONG_MANY(Workload.BY_KEY, "Cancel by key, 5,000,000 jobs stored", "%.2f ms"),
+
+	SIGNAL_AMONG_FEW(Workload.BY_KEY, "Signal by key, 5,000 jobs stored", "%.2f ms"),
+
+	SIGNAL_AMONG_MANY(Workload.BY_KEY, "Signal by key, 5,000,000 jobs stored", "%.2f ms"),
+
+	SEARCH_AMONG_FEW(Workload.BY_KEY, "The dashboard's search by key, 5,000 jobs stored", "%.2f ms"),
+
+	SEARCH_AMONG_MANY(Workload.BY_KEY, "The dashboard's search by key, 5,000,000 jobs stored", "%.2f ms"),
 
 	BATCH_WRITE(Workload.BATCH_WRITE, "Batch handler writes rows", "%,.0f/s"),
 

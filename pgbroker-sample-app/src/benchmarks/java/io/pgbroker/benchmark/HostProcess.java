@@ -79,6 +79,13 @@ final class HostProcess {
 	}
 
 	/**
+	 * Enqueue jobs whose handlers go to sleep, and jobs whose handlers wait for a signal.
+	 */
+	void addWaiters(int asleep, int awaitingSignal) throws IOException {
+		call("addWaiters", Map.of("asleep", asleep, "awaitingSignal", awaitingSignal));
+	}
+
+	/**
 	 * Commit transactions of one business row and one job, and return how long it took.
 	 */
 	long transact(int count, int threads) throws IOException {

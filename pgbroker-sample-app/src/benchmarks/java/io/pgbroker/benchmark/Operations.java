@@ -18,7 +18,6 @@ import io.pgbroker.JobState;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
-import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.util.Assert;
 
 /**
@@ -27,6 +26,13 @@ import org.springframework.util.Assert;
  * workers stopped.
  */
 final class Operations {
+
+	static final int FEW = 5_000;
+
+	/**
+	 * The last digit of a scheduled job's number.
+	 */
+	static final int SCHEDULED = 8;
 
 	private static final List<String> PATHS = List.of("/actuator/health/pgbroker", "/actuator/metrics/pgbroker.jobs",
 			"/pgbroker", "/pgbroker/jobs", "/pgbroker/jobs?state=failed", "/pgbroker/jobs?state=ready",
@@ -43,7 +49,7 @@ final class Operations {
 			WITH given AS (
 			    SELECT nextval('pgbroker.job_id') AS id, 'type' || n / 10 % 20 AS type, n % 10 AS kind, 'key' || n AS key,
 			           now() + CASE WHEN n % 10 = 8 THEN interval '1 day' ELSE '0' END AS at, convert_to(repeat('x', 90), 'UTF8') AS payload
-			    FROM generate_series(1, ?) n
+			    FROM generate_series(?, ?) n
 			), live AS (
 			    INSERT INTO pgbroker.job (id, enqueued_at, scheduled_for, run_at, priority, type, payload, key)
 			    SELECT id, now(), at, at, 0, type, payload, key FROM given WHERE kind >= 6
@@ -56,16 +62,9 @@ final class Operations {
 	}
 
 	static Map<Figure, Double> pages(Trial trial) throws Exception {
-		try (ConfigurableApplicationContext application = new SpringApplicationBuilder(Application.class)
-			.properties("spring.config.name=benchmark", "spring.datasource.url=jdbc:" + trial.database().url(),
-					"server.port=0", "server.address=127.0.0.1", "pgbroker.worker.auto-startup=false",
-					"pgbroker.dashboard.enabled=true", "pgbroker.dashboard.anonymous=read",
-					"management.endpoints.web.exposure.include=health,metrics",
-					"management.endpoint.health.show-details=always")
-			.run()) {
-			Map<String, Double> few = fillAndTime(trial, application, 5_000, 5_000);
-			int many = Math.max(trial.scaled(5_000_000) / 10, 1_000) * 10;
-			Map<String, Double> times = fillAndTime(trial, application, many - 5_000, many);
+		try (ConfigurableApplicationContext application = start(trial)) {
+			Map<String, Double> few = fillAndTime(trial, application, 1, FEW);
+			Map<String, Double> times = fillAndTime(trial, application, FEW + 1, many(trial));
 			PATHS.forEach((path) -> System.out.printf(Locale.ROOT, "    %-45s %6.2f ms, and %6.2f ms with many%n", path,
 					few.get(path), times.get(path)));
 			String worst = PATHS.stream()
@@ -76,10 +75,36 @@ final class Operations {
 		}
 	}
 
-	private static Map<String, Double> fillAndTime(Trial trial, ConfigurableApplicationContext application, int jobs,
-			int total) throws Exception {
-		application.getBean(JdbcTemplate.class).update(FILL, jobs);
+	static ConfigurableApplicationContext start(Trial trial) {
+		return new SpringApplicationBuilder(Application.class)
+			.properties("spring.config.name=benchmark", "spring.datasource.url=jdbc:" + trial.database().url(),
+					"server.port=0", "server.address=127.0.0.1", "pgbroker.worker.auto-startup=false",
+					"pgbroker.dashboard.enabled=true", "pgbroker.dashboard.anonymous=read",
+					"management.endpoints.web.exposure.include=health,metrics",
+					"management.endpoint.health.show-details=always")
+			.run();
+	}
+
+	static int many(Trial trial) {
+		return Math.max(trial.scaled(5_000_000) / 10, 1_000) * 10;
+	}
+
+	/**
+	 * Store the jobs of these numbers, each with a key of its own.
+	 */
+	static void fill(Trial trial, int first, int last) {
+		trial.database().update(FILL, first, last);
 		trial.database().settle();
+	}
+
+	static HttpRequest request(ConfigurableApplicationContext application, String path) {
+		String port = application.getEnvironment().getProperty("local.server.port");
+		return HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port + path)).build();
+	}
+
+	private static Map<String, Double> fillAndTime(Trial trial, ConfigurableApplicationContext application, int first,
+			int total) throws Exception {
+		fill(trial, first, total);
 		for (int waits = 0; application.getBean(JobAdmin.class).counts().total(JobState.FAILED) != total
 				/ 10; waits++) {
 			Assert.state(waits < 600, "The jobs were not counted");
@@ -88,10 +113,7 @@ final class Operations {
 		HttpClient client = HttpClient.newHttpClient();
 		Map<String, Double> medians = new HashMap<>();
 		for (String path : PATHS) {
-			HttpRequest request = HttpRequest
-				.newBuilder(URI
-					.create("http://127.0.0.1:" + application.getEnvironment().getProperty("local.server.port") + path))
-				.build();
+			HttpRequest request = request(application, path);
 			// The gauges share one reading for a second, which must not hide its cost.
 			boolean cached = path.contains("metrics");
 			double[] millis = new double[cached ? 3 : REQUESTS];

@@ -55,8 +55,7 @@ final class Pickups {
 	 * Start the workers, run a burst of jobs, and return how many.
 	 */
 	static int prime(Trial trial, HostProcess producer, HostProcess worker) throws Exception {
-		// The samples alone are too few for a JIT compiler to warm up on.
-		int burst = trial.scaled(2_000);
+		int burst = burst(trial);
 		worker.start();
 		producer.enqueue(burst, 1);
 		trial.awaitOutcomes(worker, burst);
@@ -73,6 +72,11 @@ final class Pickups {
 		Samples samples = time(trial, producer, worker, earlierJobs);
 		trial.awaitOutcomes(worker, earlierJobs + jobsSent(trial));
 		return samples;
+	}
+
+	static int burst(Trial trial) {
+		// The samples alone are too few for a JIT compiler to warm up on.
+		return trial.scaled(2_000);
 	}
 
 	static int jobsSent(Trial trial) {

@@ -3,6 +3,7 @@ package io.pgbroker.benchmark;
 import java.util.List;
 import java.util.stream.Stream;
 
+import static io.pgbroker.benchmark.Contender.DBOS;
 import static io.pgbroker.benchmark.Contender.DB_SCHEDULER;
 import static io.pgbroker.benchmark.Contender.GRAPHILE;
 import static io.pgbroker.benchmark.Target.Bound.AT_LEAST;
@@ -66,9 +67,24 @@ enum Row {
 
 	CHAIN(own(Figure.CHAIN, AT_MOST, 2, Figure.PICKUP_P50)),
 
+	STEPS(peer(Figure.STEPS, AT_LEAST, 3, DBOS)),
+
+	TRANSACTIONAL_STEPS(peer(Figure.TRANSACTIONAL_STEPS, AT_LEAST, 2, DBOS)),
+
+	DURABLE_SLEEP(own(Figure.DURABLE_SLEEP, AT_MOST, 1, Figure.DURABLE_SLEEP_LIMIT)),
+
+	WAITERS(own(Figure.DRAIN_BESIDE_WAITERS, AT_LEAST, 0.9, Figure.DRAIN_WITHOUT_WAITERS)),
+
+	SIGNAL(own(Figure.SIGNAL, AT_MOST, 2, Figure.PICKUP_P50)),
+
 	OUTBOX(own(Figure.OUTBOX, AT_LEAST, 0.5, Figure.BARE_PRODUCER)),
 
 	PAGES(own(Figure.PAGE_WITH_MANY, AT_MOST, 3, Figure.PAGE_WITH_FEW)),
+
+	BY_KEY(own(Figure.FIND_AMONG_MANY, AT_MOST, 3, Figure.FIND_AMONG_FEW),
+			own(Figure.CANCEL_AMONG_MANY, AT_MOST, 3, Figure.CANCEL_AMONG_FEW),
+			own(Figure.SIGNAL_AMONG_MANY, AT_MOST, 3, Figure.SIGNAL_AMONG_FEW),
+			own(Figure.SEARCH_AMONG_MANY, AT_MOST, 3, Figure.SEARCH_AMONG_FEW)),
 
 	BATCH_WRITE(own(Figure.BATCH_WRITE, AT_LEAST, 5, Figure.WRITE)),
 

@@ -24,15 +24,23 @@ final class Strains {
 		int jobs = trial.scaled(Drains.JOBS);
 		HostProcess worker = trial.open(new Setup(Setup.Handler.NO_OP, null, null, Feature.BACKLOG));
 		worker.backlog(quarter);
-		long lastOfBacklog = (long) trial.database().number("select max(id) from pgbroker.job");
+		String unfinished = laterJobs(trial);
 		Drains.fill(trial, worker, jobs);
-		// Asking for the highest id spares each look a scan of the backlog.
-		double rate = trial.drain(worker, jobs,
-				"(select max(id) as id from pgbroker.job) newest where id > " + lastOfBacklog);
+		double rate = trial.drain(worker, jobs, unfinished);
 		trial.expectRows("pgbroker.job", 4 * quarter);
 		trial.expectRows("pgbroker.blocked", quarter);
 		trial.expectRows("pgbroker.history", jobs);
 		return Map.of(Figure.BACKLOG, rate);
+	}
+
+	/**
+	 * Return the SQL that, after {@code from}, selects a row while any job that is
+	 * enqueued from now on has no outcome.
+	 */
+	static String laterJobs(Trial trial) {
+		long last = (long) trial.database().number("select max(id) from pgbroker.job");
+		// Asking for the highest id spares each look a scan of the backlog.
+		return "(select max(id) as id from pgbroker.job) newest where id > " + last;
 	}
 
 	static Map<Figure, Double> emptyStatistics(Trial trial) throws Exception {

@@ -3,6 +3,7 @@ package io.pgbroker.benchmark;
 import java.util.List;
 import java.util.Map;
 
+import static io.pgbroker.benchmark.Contender.DBOS;
 import static io.pgbroker.benchmark.Contender.DB_SCHEDULER;
 import static io.pgbroker.benchmark.Contender.GRAPHILE;
 import static io.pgbroker.benchmark.Contender.JOBRUNR;
@@ -61,9 +62,21 @@ enum Workload {
 
 	CHAIN(Features::chain, 1, PGBROKER),
 
+	STEPS(Workflows::steps, 1, PGBROKER, DBOS),
+
+	TRANSACTIONAL_STEPS(Workflows::transactionalSteps, 1, PGBROKER, DBOS),
+
+	DURABLE_SLEEP(Workflows::sleeping, 0.2, PGBROKER, DBOS),
+
+	WAITERS(Waits::drainBesideWaiters, 0.1, PGBROKER),
+
+	SIGNAL(Waits::signals, 0.5, PGBROKER),
+
 	OUTBOX(Outbox::relay, 1, PGBROKER),
 
 	PAGES(Operations::pages, 0.02, PGBROKER),
+
+	BY_KEY(Keys::amongFewAndMany, 0.002, PGBROKER),
 
 	BATCH_WRITE(Features::batchesWritingRows, 0.5, PGBROKER),
 

@@ -64,6 +64,10 @@ public final class Host {
 				open.bean(Obstacle.class).add(number(command, "count"));
 				yield 0;
 			}
+			case "addWaiters" -> {
+				open.bean(Waiters.class).add(number(command, "asleep"), number(command, "awaitingSignal"));
+				yield 0;
+			}
 			case "transact" -> open.transact(number(command, "count"), number(command, "threads"));
 			case "send" -> open.send(number(command, "quietMillis"));
 			case "schedule" -> {

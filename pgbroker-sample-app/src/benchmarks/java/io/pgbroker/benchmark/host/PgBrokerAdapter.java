@@ -4,6 +4,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
+import javax.sql.DataSource;
+
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.pgbroker.JobAdmin;
@@ -17,6 +19,7 @@ import io.pgbroker.JobTemplate;
 import tools.jackson.databind.json.JsonMapper;
 
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnExpression;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
@@ -29,7 +32,7 @@ import org.springframework.transaction.annotation.Transactional;
  */
 @Configuration(proxyBeanMethods = false)
 @EnableAutoConfiguration
-@Import(SleepingHandlers.class)
+@Import({ SleepingHandlers.class, Waiters.class })
 public class PgBrokerAdapter implements Adapter {
 
 	private static final String FEATURE = "benchmark.feature";
@@ -44,6 +47,8 @@ public class PgBrokerAdapter implements Adapter {
 
 	private final JdbcTemplate jdbc;
 
+	private final Waiters waiters;
+
 	private final Feature feature;
 
 	/**
@@ -52,8 +57,9 @@ public class PgBrokerAdapter implements Adapter {
 	private long linked;
 
 	PgBrokerAdapter(JobTemplate jobs, JobListenerContainerRegistry registry, JobGroups groups, JdbcTemplate jdbc,
-			Setup setup) {
+			Waiters waiters, Setup setup) {
 		this.jdbc = jdbc;
+		this.waiters = waiters;
 		this.groups = groups;
 		this.feature = setup.feature();
 		this.jobs = jobs;
@@ -125,6 +131,12 @@ public class PgBrokerAdapter implements Adapter {
 	}
 
 	@Bean
+	@ConditionalOnExpression("'${" + Setup.HANDLER + "}' matches 'STEPS|TRANSACTIONAL_STEPS|DURABLE_SLEEP'")
+	static WorkflowHandler workflowHandler(Workflow workflow, DataSource dataSource) {
+		return new WorkflowHandler(workflow, dataSource);
+	}
+
+	@Bean
 	static Backlog backlog(JobTemplate jobs, JobAdmin admin) {
 		return new Backlog(jobs, admin);
 	}
@@ -173,6 +185,9 @@ public class PgBrokerAdapter implements Adapter {
 			this.jdbc.queryForObject("select pgbroker.enqueue(?, ?::json)", Long.class, Payload.TYPE,
 					JsonMapper.shared().writeValueAsString(payload));
 		}
+		else if (this.feature == Feature.SIGNALS) {
+			this.waiters.signalNext(payload);
+		}
 		else {
 			this.jobs.enqueue((this.feature == Feature.NONE) ? payload : request(payload));
 		}
@@ -203,7 +218,8 @@ public class PgBrokerAdapter implements Adapter {
 
 		@JobHandler
 		public void handle(Payload payload, JobContext context) {
-			this.work.handle(payload);
+			boolean mayWait = this.feature == Feature.WAITERS || this.feature == Feature.SIGNALS;
+			this.work.handle(mayWait ? Waiters.waitIfAsked(payload, context) : payload);
 			if (this.feature == Feature.STUCK_KEYS) {
 				Obstacle.throwIfStuck(payload);
 			}

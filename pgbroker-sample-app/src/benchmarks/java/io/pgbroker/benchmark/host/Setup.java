@@ -83,7 +83,22 @@ public record Setup(Handler handler, @Nullable Integer workers, @Nullable Intege
 		/**
 		 * There are two in one queue, which sleep 1 ms and 10 s.
 		 */
-		FAST_AND_SLOW
+		FAST_AND_SLOW,
+
+		/**
+		 * It is a workflow of steps that each return a number.
+		 */
+		STEPS,
+
+		/**
+		 * It is a workflow of transactional steps that each insert a row.
+		 */
+		TRANSACTIONAL_STEPS,
+
+		/**
+		 * It is a workflow that sleeps.
+		 */
+		DURABLE_SLEEP
 
 	}
 

@@ -1,5 +1,8 @@
 package io.pgbroker.benchmark.host;
 
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 
@@ -50,6 +53,17 @@ final class Work {
 
 	void insertRow(Payload payload) {
 		this.jdbc.update(INSERT, payload.number(), payload.email());
+	}
+
+	void insertRow(Connection connection, Payload payload) {
+		try (PreparedStatement insert = connection.prepareStatement(INSERT)) {
+			insert.setInt(1, payload.number());
+			insert.setString(2, payload.email());
+			insert.executeUpdate();
+		}
+		catch (SQLException ex) {
+			throw new IllegalStateException("Could not insert a row for job " + payload.number(), ex);
+		}
 	}
 
 }
