@@ -47,4 +47,18 @@ class Checkout {
 		return receipt;
 	}
 
+	/**
+	 * Set the goods aside, and leave the rest to {@link Approvals}.
+	 */
+	@Transactional
+	public Receipt placeForApproval(Product product, int quantity) {
+		long orderId = this.orders.add(product, quantity);
+		Receipt receipt = new Receipt(orderId, this.jobs.enqueue(new ApproveOrder(orderId, product, quantity)).id());
+		this.events.placed(new OrderPlaced(orderId, product, quantity));
+		if (!this.stock.take(product, quantity)) {
+			throw new OutOfStockException(product, receipt);
+		}
+		return receipt;
+	}
+
 }

@@ -36,7 +36,9 @@ class ShopController {
 
 	@PostMapping("/orders")
 	ResponseEntity<Receipt> place(@RequestBody NewOrder order) {
-		Receipt receipt = this.checkout.place(order.product(), order.quantity());
+		Receipt receipt = (order.quantity() >= NewOrder.LARGE_QUANTITY)
+				? this.checkout.placeForApproval(order.product(), order.quantity())
+				: this.checkout.place(order.product(), order.quantity());
 		return ResponseEntity.created(URI.create("/orders/" + receipt.orderId())).body(receipt);
 	}
 
@@ -55,6 +57,8 @@ class ShopController {
 	}
 
 	record NewOrder(Product product, int quantity) {
+
+		static final int LARGE_QUANTITY = 10;
 
 		static final int MAX_QUANTITY = 100;
 

@@ -2,6 +2,7 @@ package io.pgbroker.test;
 
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Optional;
 
 import io.pgbroker.internal.claim.ManualWorker;
 import io.pgbroker.internal.cluster.Node;
@@ -36,6 +37,12 @@ final class ManualQueue {
 
 	private Duration offset = Duration.ZERO;
 
+	/**
+	 * The time that the test has let pass. The offset is less, by what passed by itself
+	 * during {@link #advance}.
+	 */
+	private Duration requested = Duration.ZERO;
+
 	ManualQueue(Database database, Node node, ManualWorker worker, Materialiser materialiser, Resolver resolver,
 			Promoter promoter) {
 		this.resolver = resolver;
@@ -49,7 +56,8 @@ final class ManualQueue {
 
 	void reset() {
 		this.store.clear();
-		skip(this.offset.negated());
+		this.requested = Duration.ZERO;
+		moveClock(this.offset.negated());
 		this.materialiser.applyDeclarations();
 	}
 
@@ -58,19 +66,39 @@ final class ManualQueue {
 	}
 
 	void skip(Duration time) {
+		this.requested = this.requested.plus(time);
+		moveClock(time);
+	}
+
+	private void moveClock(Duration time) {
 		this.offset = this.offset.plus(time);
 		this.database.moveClock(this.offset);
 		this.node.renewNow();
 	}
 
+	/**
+	 * The clock also moves while handlers run, so two sleeps of a day end a moment after
+	 * two days. Waits are given that moment. Schedules are not, since they do not slip.
+	 */
 	int advance(Duration time) {
+		this.requested = this.requested.plus(time);
+		Optional<Instant> end = Optional.of(now().plus(time));
+		int runs = 0;
+		while (end.isPresent()) {
+			runs = bounded(runs + runUntil(end.get()));
+			Instant latest = now().plus(this.requested.minus(this.offset));
+			end = this.store.nextEndOfWaitAfter(end.get()).filter(latest::isAfter);
+		}
+		return runs;
+	}
+
+	private int runUntil(Instant end) {
 		Instant last = now();
-		Instant end = last.plus(time);
 		int runs = drain();
 		while (last.isBefore(end)) {
 			last = this.store.nextEventAfter(last).filter(end::isAfter).orElse(end);
 			Duration ahead = Duration.between(now(), last);
-			skip(ahead.isNegative() ? Duration.ZERO : ahead);
+			moveClock(ahead.isNegative() ? Duration.ZERO : ahead);
 			runs = bounded(runs + drain());
 		}
 		return runs;

@@ -5,9 +5,11 @@ import java.time.Instant;
 import java.util.List;
 
 import io.pgbroker.Job;
+import io.pgbroker.JobState;
 import io.pgbroker.JobType;
 import io.pgbroker.internal.enqueue.JobEncoder;
 import io.pgbroker.internal.job.JobStore;
+import io.pgbroker.internal.job.NewSignal;
 import io.pgbroker.internal.transaction.CallerTransactions;
 import org.assertj.core.api.AssertProvider;
 
@@ -35,7 +37,8 @@ public final class TestJobs implements AssertProvider<TestJobsAssert> {
 
 	/**
 	 * Run every job that is due, and those that then fall due, on this thread. A
-	 * handler's exception is recorded on its job, as ever. Time-outs do not apply.
+	 * handler's exception is recorded on its job, as ever. A handler's
+	 * {@code timeout} does not apply.
 	 * @return how many attempts ran
 	 */
 	public int drain() {
@@ -43,7 +46,8 @@ public final class TestJobs implements AssertProvider<TestJobsAssert> {
 	}
 
 	/**
-	 * Let time pass, and run each delayed job, retry and firing when its time comes.
+	 * Let time pass, and run each delayed job, retry and firing when its time comes. So
+	 * too each handler whose sleep ends, or whose wait for a signal times out.
 	 * @param time how much
 	 * @return how many attempts ran
 	 */
@@ -57,6 +61,27 @@ public final class TestJobs implements AssertProvider<TestJobsAssert> {
 	 */
 	public void skip(Duration time) {
 		this.queue.skip(forward(time));
+	}
+
+	/**
+	 * Send a signal to the one live job that has an equal payload, whatever its tenant. The
+	 * job reads it at the next {@link #drain} or {@link #advance}.
+	 * @param payload an instance of a {@link JobType @JobType} class
+	 * @param name the signal's name
+	 * @param value what the handler gets
+	 * @throws IllegalStateException if there is no such job, or more than one
+	 */
+	public void signal(Object payload, String name, Object value) {
+		String type = typeOf(payload.getClass());
+		long[] ids = all().stream()
+			.filter((job) -> job.state() != JobState.SUCCEEDED && job.state() != JobState.CANCELLED)
+			.filter((job) -> job.type().equals(type) && payload.equals(decode(job, payload.getClass())))
+			.mapToLong(Job::id)
+			.toArray();
+		Assert.state(ids.length == 1, () -> "The signal '" + name + "' needs one live job with the payload " + payload
+				+ ", and there are " + ids.length);
+		NewSignal signal = this.encoder.encodeSignal(name, value, null);
+		this.transactions.writeAs(null, (sql, hints) -> new JobStore(sql).signal(ids, signal, hints));
 	}
 
 	private static Duration forward(Duration time) {

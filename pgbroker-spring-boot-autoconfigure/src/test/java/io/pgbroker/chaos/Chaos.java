@@ -22,6 +22,7 @@ final class Chaos {
 		Stage stage = new Stage(rig, options);
 		Ticks.start(rig.producer().node());
 		AutoCloseable flows = rig.closeLater(Flows.start(rig.producer().node()));
+		Signaller signaller = rig.closeLater(new Signaller(rig.producer().node(), options.seed()));
 		List<Fault> faults = Fault.schedule(options);
 		for (int i = 0; i < faults.size(); i++) {
 			stage.awaitFlow();
@@ -34,6 +35,7 @@ final class Chaos {
 		stage.load().finishAt(options.jobs());
 		Ticks.stop(rig.producer().node());
 		flows.close();
+		signaller.finish();
 		rig.drain();
 		stage.workers().forEach(Worker::stop);
 		List<Violation> violations = rig.check();

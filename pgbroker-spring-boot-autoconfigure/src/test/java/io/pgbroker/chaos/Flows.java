@@ -1,17 +1,11 @@
 package io.pgbroker.chaos;
 
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
-
 import io.pgbroker.JobContext;
 import io.pgbroker.JobGroups;
 import io.pgbroker.JobHandler;
 import io.pgbroker.fixture.TestNode;
 
-import org.springframework.dao.DataAccessException;
 import org.springframework.jdbc.core.JdbcTemplate;
-import org.springframework.transaction.TransactionException;
 import org.springframework.transaction.annotation.Transactional;
 
 import static io.pgbroker.fixture.TestNode.request;
@@ -32,32 +26,19 @@ class Flows {
 	 * Enqueue workflows, one after the other, until the result is closed.
 	 */
 	static AutoCloseable start(TestNode producer) {
-		ScheduledExecutorService thread = Executors.newSingleThreadScheduledExecutor();
-		var stream = thread.scheduleWithFixedDelay(() -> enqueue(producer), 0, 100, TimeUnit.MILLISECONDS);
-		return () -> {
-			if (!thread.isShutdown() && stream.isDone()) {
-				stream.get();
-			}
-			thread.shutdown();
-			thread.awaitTermination(1, TimeUnit.MINUTES);
-		};
+		return new Repeater(100, () -> enqueue(producer));
 	}
 
 	private static void enqueue(TestNode producer) {
 		JobGroups groups = producer.bean(JobGroups.class);
-		try {
-			producer.transactions().executeWithoutResult((status) -> {
-				long group = groups.open("flow", request("flow-success"), request("flow-completion"));
-				long ordered = producer.enqueue(request("flow-ordered").key("k" + group % 3).group(group));
-				long limited = producer.enqueue(request("flow-limited").group(group));
-				long child = producer.enqueue(request("flow-child").dependsOn(ordered, limited).group(group));
-				groups.seal(group);
-				producer.jdbc().update("INSERT INTO ledger.flow VALUES (?, ?, ?, ?)", group, ordered, limited, child);
-			});
-		}
-		catch (DataAccessException | TransactionException ex) {
-			// A fault. The ledger says whether it committed.
-		}
+		producer.transactions().executeWithoutResult((status) -> {
+			long group = groups.open("flow", request("flow-success"), request("flow-completion"));
+			long ordered = producer.enqueue(request("flow-ordered").key("k" + group % 3).group(group));
+			long limited = producer.enqueue(request("flow-limited").group(group));
+			long child = producer.enqueue(request("flow-child").dependsOn(ordered, limited).group(group));
+			groups.seal(group);
+			producer.jdbc().update("INSERT INTO ledger.flow VALUES (?, ?, ?, ?)", group, ordered, limited, child);
+		});
 	}
 
 	@JobHandler(value = "flow-ordered", ordered = true, backoff = "100ms", maxBackoff = "1s", timeout = "6s")

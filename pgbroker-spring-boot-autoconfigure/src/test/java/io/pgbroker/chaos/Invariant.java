@@ -81,6 +81,34 @@ enum Invariant {
 			HAVING array_agg(callback.type ORDER BY callback.type) IS DISTINCT FROM '{flow-completion,flow-success}'
 			    OR bool_or(callback.began < c.ended)"""),
 
+	/**
+	 * This and the next two leave a workflow that has not ended to
+	 * {@link #NO_WAITER_IS_STUCK}.
+	 */
+	STEP_HAPPENED_EXACTLY_ONCE("""
+			SELECT job_id, name, count(s.job_id) FROM ledger.durable JOIN pgbroker.history ON id = job_id
+			    CROSS JOIN unnest('{first,early,timed,late,leftover,last}'::text[]) AS due (name)
+			    LEFT JOIN ledger.durable_step s USING (job_id, name)
+			GROUP BY job_id, name HAVING count(s.job_id) <> 1"""),
+
+	COMMITTED_SIGNAL_WAS_READ_ONCE("""
+			SELECT job_id, serial, count(s.name) FROM ledger.signal JOIN pgbroker.history ON id = job_id
+			    LEFT JOIN ledger.durable_step s USING (job_id, serial)
+			GROUP BY job_id, serial HAVING count(s.name) <> 1"""),
+
+	CHILD_WAS_SPAWNED_ONCE("""
+			SELECT job_id, array_agg(child_id) FROM ledger.durable JOIN pgbroker.history ON id = job_id
+			    LEFT JOIN ledger.durable_child USING (job_id)
+			GROUP BY job_id HAVING count(child_id) <> 1"""),
+
+	ROLLED_BACK_SIGNAL_WAS_NEVER_READ("""
+			SELECT job_id, serial FROM ledger.durable_step WHERE serial IS NOT NULL
+			EXCEPT SELECT job_id, serial FROM ledger.signal"""),
+
+	NO_WAITER_IS_STUCK("""
+			SELECT job_id, reason, step_name FROM ledger.durable LEFT JOIN pgbroker.blocked b ON b.id = job_id
+			WHERE NOT EXISTS (SELECT FROM pgbroker.history h WHERE h.id = job_id)"""),
+
 	NOTHING_IS_LEFT("""
 			SELECT 'job' AS place, id FROM pgbroker.job
 			UNION ALL SELECT 'ready', id FROM pgbroker.ready

@@ -28,6 +28,11 @@ class InvariantTests {
 			INSERT INTO ledger.flow VALUES (10, 11, 12, 13);
 			INSERT INTO ledger.step SELECT id, 'flow-' || type, 'k', to_timestamp(at), to_timestamp(at + 1)
 			FROM (VALUES (11, 'ordered', 0), (12, 'limited', 0), (13, 'child', 2), (10, 'success', 4), (10, 'completion', 4)) s (id, type, at);
+			INSERT INTO ledger.durable VALUES (1, 0);
+			INSERT INTO ledger.signal VALUES (1, 1), (1, 2);
+			INSERT INTO ledger.durable_step
+			VALUES (1, 'first', NULL), (1, 'early', 1), (1, 'timed', NULL), (1, 'late', 2), (1, 'leftover', NULL), (1, 'last', NULL);
+			INSERT INTO ledger.durable_child VALUES (1, 30);
 			DELETE FROM pgbroker.ready;
 			SELECT pgbroker.succeed('{1}', '{0}')""";
 
@@ -61,10 +66,26 @@ class InvariantTests {
 			case CHILD_RAN_ONCE_AFTER_ITS_PARENTS -> "UPDATE ledger.step SET ended = now() WHERE id = 12";
 			case EACH_CALLBACK_RAN_ONCE_AT_THE_END ->
 				"INSERT INTO ledger.step SELECT * FROM ledger.step WHERE type = 'flow-success'";
+			case STEP_HAPPENED_EXACTLY_ONCE -> "INSERT INTO ledger.durable_step VALUES (1, 'first', NULL)";
+			case COMMITTED_SIGNAL_WAS_READ_ONCE -> "INSERT INTO ledger.signal VALUES (1, 3)";
+			case CHILD_WAS_SPAWNED_ONCE -> "INSERT INTO ledger.durable_child VALUES (1, 31)";
+			case ROLLED_BACK_SIGNAL_WAS_NEVER_READ -> "DELETE FROM ledger.signal WHERE serial = 2";
+			case NO_WAITER_IS_STUCK -> "INSERT INTO ledger.durable VALUES (2, 0)";
 			case NOTHING_IS_LEFT -> "INSERT INTO pgbroker.failed VALUES (2, now())";
 			case NO_DEADLOCK -> "INSERT INTO ledger.server_log VALUES ('[1] ERROR:  deadlock detected')";
 		});
 		assertThat(Invariant.check(this.jdbc)).extracting(Violation::invariant).containsExactly(invariant);
+	}
+
+	@Test
+	void skippedStepMissingChildAndSignalThatWasReadTwiceAreFound() {
+		this.jdbc.execute("""
+				DELETE FROM ledger.durable_step WHERE name = 'last';
+				DELETE FROM ledger.durable_child;
+				UPDATE ledger.durable_step SET serial = 2 WHERE name = 'leftover'""");
+		assertThat(Invariant.check(this.jdbc)).extracting(Violation::invariant)
+			.containsExactly(Invariant.STEP_HAPPENED_EXACTLY_ONCE, Invariant.COMMITTED_SIGNAL_WAS_READ_ONCE,
+					Invariant.CHILD_WAS_SPAWNED_ONCE);
 	}
 
 	@Test

@@ -39,6 +39,14 @@ final class Ledger {
 			COMMENT ON TABLE ledger.flow IS 'Written in the transaction that enqueues the workflow.';
 			CREATE TABLE ledger.step (id bigint NOT NULL, type text NOT NULL, key text, began timestamptz, ended timestamptz);
 			COMMENT ON TABLE ledger.step IS 'Written by the transactional handlers of a workflow.';
+			CREATE TABLE ledger.durable (job_id bigint NOT NULL, rounds_left integer NOT NULL);
+			COMMENT ON TABLE ledger.durable IS 'Written in the transactions that enqueue and signal a durable workflow.';
+			CREATE TABLE ledger.signal (job_id bigint NOT NULL, serial bigint NOT NULL);
+			COMMENT ON TABLE ledger.signal IS 'Written in the transaction that sends the signal.';
+			CREATE TABLE ledger.durable_step (job_id bigint NOT NULL, name text NOT NULL, serial bigint);
+			COMMENT ON TABLE ledger.durable_step IS 'Written by a transactional step, with the signal that was read before it.';
+			CREATE TABLE ledger.durable_child (job_id bigint NOT NULL, child_id bigint NOT NULL);
+			COMMENT ON TABLE ledger.durable_child IS 'Written by the transactional handler of a durable workflow''s child.';
 			CREATE UNLOGGED TABLE ledger.acknowledged (serial bigint NOT NULL);
 			COMMENT ON TABLE ledger.acknowledged IS 'Jobs whose producer saw the commit succeed.';
 			CREATE UNLOGGED TABLE ledger.cancel (job_id bigint NOT NULL, answer boolean);

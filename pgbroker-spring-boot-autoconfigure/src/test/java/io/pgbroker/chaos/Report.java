@@ -33,6 +33,11 @@ record Report(long seed, String server, Duration took, Map<String, Long> figures
 			       (SELECT count(*) FROM ledger.firing) AS "schedule firings",
 			       (SELECT sum(missed + overlapped)::bigint FROM pgbroker.schedule) AS "  left out, and counted",
 			       (SELECT count(*) FROM ledger.flow) AS "workflows",
+			       (SELECT count(*) FROM ledger.durable) AS "durable workflows",
+			       (SELECT count(*) FROM ledger.durable_step) AS "  transactional steps",
+			       (SELECT count(*) FROM ledger.signal) AS "  signals committed",
+			       (SELECT coalesce(max(serial), 0) - count(*) FROM ledger.signal) AS "  signals rolled back",
+			       (SELECT count(*) FROM ledger.durable_step WHERE name = 'timed' AND serial IS NULL) AS "  waits timed out",
 			       count(*) FILTER (WHERE thrown) AS "planned failures",
 			       coalesce(sum(greatest(starts - 1 - thrown::integer, 0)), 0)::bigint AS "repeated runs"
 			FROM (SELECT count(*) FILTER (WHERE event = 'STARTED') AS starts, bool_or(event = 'THROWN') AS thrown

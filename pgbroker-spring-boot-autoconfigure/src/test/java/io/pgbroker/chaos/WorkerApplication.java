@@ -29,7 +29,8 @@ public final class WorkerApplication {
 		Thread orphanWatch = new Thread(WorkerApplication::haltWithTheHarness, "orphan-watch");
 		orphanWatch.setDaemon(true);
 		orphanWatch.start();
-		new SpringApplicationBuilder(TestCluster.Application.class, Handlers.class, Ticks.class, Flows.class)
+		new SpringApplicationBuilder(TestCluster.Application.class, Handlers.class, Ticks.class, Flows.class,
+				DurableFlows.class)
 			.sources(Arrays.stream(args)
 				.filter("--pgbroker.outbox.enabled=true"::equals)
 				.map((arg) -> TestKafka.Starter.class)

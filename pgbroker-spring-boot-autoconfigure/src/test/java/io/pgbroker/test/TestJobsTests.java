@@ -97,6 +97,40 @@ class TestJobsTests {
 	}
 
 	@Test
+	void timeMovesThroughSleepsTimeOutsAndChildrenToTheVeryEnd() {
+		Trial trial = new Trial("ann");
+		this.jobs.enqueue(trial);
+		this.queue.advance(Duration.ofHours(23));
+		assertThat(this.queue).hasJobIn(JobState.SCHEDULED, trial);
+		this.queue.advance(Duration.ofDays(3));
+		assertThat(this.queue).hasJobIn(JobState.BLOCKED, trial).hasNotEnqueued(Remind.class);
+		this.queue.advance(Duration.ofHours(1));
+		assertThat(this.queue).hasJobIn(JobState.SUCCEEDED, trial).hasEnqueued(new Remind("ann has no plan", 0));
+	}
+
+	@Test
+	void oneAdvanceByTheSumOfItsWaitsEndsAWorkflow() {
+		Trial trial = new Trial("ann");
+		this.jobs.enqueue(trial);
+		this.queue.advance(Duration.ofDays(4));
+		assertThat(this.queue).hasJobIn(JobState.SUCCEEDED, trial);
+	}
+
+	@Test
+	void signalReachesTheJobWithThatPayloadBeforeOrDuringItsWait() {
+		this.jobs.enqueueAll(List.of(JobRequest.of(new Trial("ann")), JobRequest.of(new Trial("bob")).tenant("acme")));
+		this.queue.signal(new Trial("ann"), "upgraded", "gold");
+		this.queue.advance(Duration.ofDays(2));
+		assertThat(this.queue).hasJobIn(JobState.BLOCKED, new Trial("bob"));
+		this.queue.signal(new Trial("bob"), "upgraded", "silver");
+		this.queue.drain();
+		assertThat(this.queue.payloads(Remind.class)).extracting(Remind::whom)
+			.containsExactly("ann has gold", "bob has silver");
+		assertThatIllegalStateException().isThrownBy(() -> this.queue.signal(new Trial("ann"), "upgraded", "again"))
+			.withMessageContaining("one live job with the payload Trial[whom=ann], and there are 0");
+	}
+
+	@Test
 	@Transactional
 	void transactionalTestSeesItsJobsButCannotRunThem() {
 		this.jobs.enqueue(new Remind("uncommitted", 0));
@@ -119,6 +153,10 @@ class TestJobsTests {
 	record Remind(String whom, int failures) {
 	}
 
+	@JobType("trial")
+	record Trial(String whom) {
+	}
+
 	static class Reminders {
 
 		private final List<String> calls = new ArrayList<>();
@@ -127,6 +165,13 @@ class TestJobsTests {
 		public void remind(Remind job, JobContext context) {
 			Assert.state(context.attempt() > job.failures(), "Not yet");
 			this.calls.add(job.whom() + " on " + Thread.currentThread().getName());
+		}
+
+		@JobHandler(queue = "reminders")
+		public void follow(Trial trial, JobContext context) {
+			context.sleep("settle in", Duration.ofDays(1));
+			String plan = context.awaitSignal("upgraded", String.class, Duration.ofDays(3)).orElse("no plan");
+			context.call("remind", new Remind(trial.whom() + " has " + plan, 0), Void.class);
 		}
 
 		@ScheduledJob(name = "nightly", cron = "0 0 3 * * *", zone = "UTC")

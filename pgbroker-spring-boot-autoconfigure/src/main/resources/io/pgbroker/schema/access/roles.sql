@@ -43,7 +43,7 @@ BEGIN
     END LOOP;
     IF kind = 'worker' THEN
         EXECUTE format('GRANT SELECT ON pgbroker.live_job, pgbroker.waiting_job, pgbroker.running_job, pgbroker.ended_job TO %s', whom);
-        EXECUTE format('GRANT USAGE ON SEQUENCE pgbroker.limit_version TO %s', whom);
+        EXECUTE format('GRANT USAGE ON SEQUENCE pgbroker.limit_version, pgbroker.job_id TO %s', whom);
         FOREACH target IN ARRAY pgbroker.own_tables() LOOP
             EXECUTE format('GRANT SELECT, INSERT, UPDATE, DELETE ON pgbroker.%I TO %s', target, whom);
         END LOOP;

@@ -1,0 +1,10 @@
+package io.pgbroker.sample;
+
+/**
+ * What a manager says to a large order.
+ */
+enum Decision {
+
+	APPROVED, REJECTED
+
+}
