@@ -52,13 +52,16 @@ public @interface JobHandler {
 	int maxAttempts() default 25;
 
 	/**
-	 * The wait before the second attempt. It doubles for each later one, with jitter.
-	 * @return a duration such as {@code "30s"}
+	 * How long to wait after a failed attempt. One duration is the first wait, which
+	 * doubles for each later one, with jitter. Several are a timetable: each is waited
+	 * exactly, and the last repeats until {@link #maxAttempts()} is reached.
+	 * @return a duration such as {@code "30s"}, or several such as {@code "1m, 5m, 1h"}
 	 */
 	String backoff() default "10s";
 
 	/**
-	 * The wait at which {@link #backoff()} stops doubling.
+	 * The wait at which {@link #backoff()} stops doubling. It does not shorten the waits
+	 * of a timetable.
 	 * @return a duration such as {@code "1h"}
 	 */
 	String maxBackoff() default "6h";

@@ -164,7 +164,8 @@ public final class JobRequest {
 
 	/**
 	 * Make at most one job of this type and key in the period, even once that job has
-	 * finished.
+	 * finished. The job may have parents or a group. A repeated request adds neither, and
+	 * is answered even if they no longer exist or the group has been sealed.
 	 * @param key the key
 	 * @param period how long after the first request later ones are ignored
 	 * @return a new request

@@ -51,7 +51,7 @@ public interface JobSchedule {
 	JobPayload payload();
 
 	/**
-	 * {@return its expression, unless it has a fixed rate}
+	 * {@return its expression, if it has one}
 	 */
 	@JsonProperty
 	@Nullable String cron();
@@ -63,10 +63,28 @@ public interface JobSchedule {
 	@Nullable String zone();
 
 	/**
-	 * {@return its rate, unless it has an expression}
+	 * {@return its fixed rate, if it has one}
 	 */
 	@JsonProperty
 	@Nullable Duration fixedRate();
+
+	/**
+	 * {@return its fixed delay, if it has one}
+	 */
+	@JsonProperty
+	@Nullable Duration fixedDelay();
+
+	/**
+	 * {@return its start, if it has one}
+	 */
+	@JsonProperty
+	@Nullable Instant startAt();
+
+	/**
+	 * {@return its end, if it has one}
+	 */
+	@JsonProperty
+	@Nullable Instant endAt();
 
 	/**
 	 * {@return what it does about missed firings}
@@ -81,7 +99,8 @@ public interface JobSchedule {
 	OverlapPolicy overlap();
 
 	/**
-	 * {@return when it fires next, if it is {@link State#ACTIVE}}
+	 * {@return when it fires next, if it is {@link State#ACTIVE}} A fixed delay has none
+	 * while its last job is unfinished.
 	 */
 	@JsonProperty
 	@Nullable Instant nextFiring();
@@ -134,7 +153,12 @@ public interface JobSchedule {
 		/**
 		 * Its row has an expression or a zone that cannot be read.
 		 */
-		INVALID
+		INVALID,
+
+		/**
+		 * It has no firing left before its end.
+		 */
+		ENDED
 
 	}
 

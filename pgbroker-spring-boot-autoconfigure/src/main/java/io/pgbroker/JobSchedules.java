@@ -39,7 +39,8 @@ public interface JobSchedules {
 
 	/**
 	 * Let a paused schedule fire from now on. What fell into the pause is not made up
-	 * for.
+	 * for. A fixed rate stays in step with its earlier firings, and a fixed delay fires
+	 * once its delay has passed.
 	 * @param name the schedule's name
 	 * @return whether it exists
 	 */
@@ -55,7 +56,9 @@ public interface JobSchedules {
 
 	/**
 	 * Fire a schedule now, even if it is paused or its last firing is unfinished. Its
-	 * next firing stays as it is.
+	 * next firing stays as it is. A fixed delay is the exception: while its last job is
+	 * unfinished, that one is returned and none is created, and otherwise the delay counts
+	 * from the end of the new job.
 	 * @param name the schedule's name
 	 * @return the job, or empty if there is no such schedule
 	 */

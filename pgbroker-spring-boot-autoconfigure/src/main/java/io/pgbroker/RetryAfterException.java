@@ -8,7 +8,8 @@ import org.springframework.util.Assert;
 
 /**
  * Thrown by a handler to fail this attempt and choose the wait before the next, as a
- * {@code Retry-After} header asks. On the last attempt the job fails.
+ * {@code Retry-After} header asks. On the last attempt the job fails. If it has a
+ * cause, that is recorded as the attempt's error.
  */
 public class RetryAfterException extends RuntimeException {
 
@@ -38,7 +39,17 @@ public class RetryAfterException extends RuntimeException {
 	 * @return the exception to throw
 	 */
 	public static RetryAfterException holdingKey(Duration delay) {
-		return new RetryAfterException(delay, null, true);
+		return holdingKey(delay, null);
+	}
+
+	/**
+	 * As {@link #holdingKey(Duration)}, with the error to record.
+	 * @param delay how long to wait
+	 * @param cause why the attempt failed
+	 * @return the exception to throw
+	 */
+	public static RetryAfterException holdingKey(Duration delay, @Nullable Throwable cause) {
+		return new RetryAfterException(delay, cause, true);
 	}
 
 	public boolean holdsKey() {

@@ -1,6 +1,7 @@
 package io.pgbroker;
 
 import java.time.Duration;
+import java.time.Instant;
 import java.time.ZoneId;
 import java.util.Arrays;
 import java.util.function.Consumer;
@@ -27,6 +28,12 @@ public final class ScheduleRequest {
 	private @Nullable String cron;
 
 	private @Nullable Duration fixedRate;
+
+	private @Nullable Duration fixedDelay;
+
+	private @Nullable Instant startAt;
+
+	private @Nullable Instant endAt;
 
 	private @Nullable String zone;
 
@@ -65,6 +72,40 @@ public final class ScheduleRequest {
 	 */
 	public static ScheduleRequest fixedRate(String name, Duration rate, Object job) {
 		return new ScheduleRequest(name, job).with((copy) -> copy.fixedRate = required(rate, "fixedRate"));
+	}
+
+	/**
+	 * Request a schedule that fires when it is stored, and then a fixed time after each
+	 * of its jobs has succeeded, failed for good or been cancelled. Its firings never
+	 * overlap and are never missed, so it takes neither of those policies.
+	 * @param name the schedule's name
+	 * @param delay the time from the end of one job to the next firing, 100 ms or more
+	 * @param job what each firing enqueues: a payload, or a {@link JobRequest} that has
+	 * no start time
+	 * @return the request
+	 */
+	public static ScheduleRequest fixedDelay(String name, Duration delay, Object job) {
+		return new ScheduleRequest(name, job).with((copy) -> copy.fixedDelay = required(delay, "fixedDelay"));
+	}
+
+	/**
+	 * Have no firing before this instant. A fixed rate fires at it and counts from it,
+	 * also if it has passed. Firings from before the schedule was stored are not made up
+	 * for.
+	 * @param start the earliest firing
+	 * @return a new request
+	 */
+	public ScheduleRequest startAt(Instant start) {
+		return with((copy) -> copy.startAt = required(start, "startAt"));
+	}
+
+	/**
+	 * Have no firing after this instant. Jobs that have been enqueued still run.
+	 * @param end the latest firing
+	 * @return a new request
+	 */
+	public ScheduleRequest endAt(Instant end) {
+		return with((copy) -> copy.endAt = required(end, "endAt"));
 	}
 
 	/**
@@ -126,6 +167,9 @@ public final class ScheduleRequest {
 		ScheduleRequest copy = new ScheduleRequest(this.name, this.job);
 		copy.cron = this.cron;
 		copy.fixedRate = this.fixedRate;
+		copy.fixedDelay = this.fixedDelay;
+		copy.startAt = this.startAt;
+		copy.endAt = this.endAt;
 		copy.zone = this.zone;
 		copy.misfire = this.misfire;
 		copy.catchUpLimit = this.catchUpLimit;
@@ -154,6 +198,18 @@ public final class ScheduleRequest {
 
 	public @Nullable Duration getFixedRate() {
 		return this.fixedRate;
+	}
+
+	public @Nullable Duration getFixedDelay() {
+		return this.fixedDelay;
+	}
+
+	public @Nullable Instant getStartAt() {
+		return this.startAt;
+	}
+
+	public @Nullable Instant getEndAt() {
+		return this.endAt;
 	}
 
 	public @Nullable String getZone() {
@@ -188,7 +244,7 @@ public final class ScheduleRequest {
 
 	private @Nullable Object[] parts() {
 		return new @Nullable Object[] { this.name, this.job, this.cron, this.fixedRate, this.zone, this.misfire,
-				this.catchUpLimit, this.overlap, this.jitter };
+				this.catchUpLimit, this.overlap, this.jitter, this.fixedDelay, this.startAt, this.endAt };
 	}
 
 	@Override
@@ -196,6 +252,9 @@ public final class ScheduleRequest {
 		return new PartsText("ScheduleRequest").add("name", this.name)
 			.add("cron", this.cron)
 			.add("fixedRate", this.fixedRate)
+			.add("fixedDelay", this.fixedDelay)
+			.add("startAt", this.startAt)
+			.add("endAt", this.endAt)
 			.add("zone", this.zone)
 			.addUnless("misfire", this.misfire, MisfirePolicy.FIRE_ONCE)
 			.addUnless("catchUpLimit", this.catchUpLimit, DEFAULT_CATCH_UP_LIMIT)

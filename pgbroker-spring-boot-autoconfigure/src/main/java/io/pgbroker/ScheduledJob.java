@@ -25,8 +25,8 @@ import java.lang.annotation.Target;
 public @interface ScheduledJob {
 
 	/**
-	 * As {@link #cron()} or {@link #fixedRate()}, keeps this node from declaring the
-	 * schedule.
+	 * As {@link #cron()}, {@link #fixedRate()} or {@link #fixedDelay()}, keeps this node
+	 * from declaring the schedule.
 	 */
 	String DISABLED = "-";
 
@@ -55,6 +55,28 @@ public @interface ScheduledJob {
 	 * @return a duration such as {@code "5m"}, or {@value #DISABLED}
 	 */
 	String fixedRate() default "";
+
+	/**
+	 * Instead of {@link #cron()}: fire when first declared, and then this long after each
+	 * job has succeeded, failed for good or been cancelled.
+	 * @return a duration such as {@code "5m"}, or {@value #DISABLED}
+	 * @see ScheduleRequest#fixedDelay
+	 */
+	String fixedDelay() default "";
+
+	/**
+	 * The earliest firing. Without an offset, it is read in {@link #zone()}.
+	 * @return such as {@code "2030-01-31"}, {@code "2030-01-31 08:00"} or
+	 * {@code "2030-01-31T08:00Z"}
+	 * @see ScheduleRequest#startAt
+	 */
+	String startAt() default "";
+
+	/**
+	 * The latest firing. A date alone includes that whole day.
+	 * @return a date or time, written as for {@link #startAt()}
+	 */
+	String endAt() default "";
 
 	/**
 	 * What to do about firings that were missed.

@@ -6,6 +6,7 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 import io.pgbroker.JobAction;
+import io.pgbroker.EnqueuedJob;
 import io.pgbroker.JobAdmin;
 import io.pgbroker.JobAdmin.Chunk;
 import io.pgbroker.JobGroups;
@@ -108,7 +109,7 @@ public final class Commands {
 			case "tenants resume" -> always(this.admin::resumeTenant, parameters);
 			case "schedules pause" -> count(this.schedules.pause(parameters.required("name")));
 			case "schedules resume" -> count(this.schedules.resume(parameters.required("name")));
-			case "schedules trigger" -> count(this.schedules.trigger(parameters.required("name")).isPresent());
+			case "schedules trigger" -> count(this.schedules.trigger(parameters.required("name")).filter(EnqueuedJob::created).isPresent());
 			case "groups retry" -> this.groups.retryFailed(Parameters.number("name", parameters.required("name")));
 			case "groups cancel" -> count(this.groups.cancel(Parameters.number("name", parameters.required("name"))));
 			case "messages retry" -> count(outbox().retry(UUID.fromString(parameters.required("name"))));

@@ -2,12 +2,14 @@ package io.pgbroker.internal.cron;
 
 import java.lang.reflect.Method;
 import java.time.Duration;
+import java.time.LocalTime;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 import io.pgbroker.InvalidScheduleException;
 import io.pgbroker.InvalidSetupException;
@@ -63,7 +65,7 @@ public final class DeclaredSchedules implements SmartInitializingSingleton {
 		addConfigured(all);
 		List<NewSchedule> schedules = new ArrayList<>();
 		all.forEach((name, settings) -> {
-			if (!isDisabled(settings.cron()) && !isDisabled(settings.fixedRate())) {
+			if (timings(settings).noneMatch(ScheduledJob.DISABLED::equals)) {
 				schedules.add(encode(name, settings));
 			}
 		});
@@ -85,7 +87,9 @@ public final class DeclaredSchedules implements SmartInitializingSingleton {
 			Assert.isTrue(!all.containsKey(name), () -> "another method has the name '" + name + "' too.");
 			all.put(name,
 					new ScheduleSettings(type, null, null, this.scanner.resolve(job.cron()),
-							this.scanner.resolve(job.zone()), this.scanner.resolve(job.fixedRate()), job.misfire(),
+							this.scanner.resolve(job.zone()), this.scanner.resolve(job.fixedRate()),
+							this.scanner.resolve(job.fixedDelay()), this.scanner.resolve(job.startAt()),
+							this.scanner.resolve(job.endAt()), job.misfire(),
 							job.catchUpLimit(), job.overlap(), this.scanner.resolve(job.jitter())));
 		}
 		catch (IllegalArgumentException ex) {
@@ -112,8 +116,10 @@ public final class DeclaredSchedules implements SmartInitializingSingleton {
 		new SettingsByName<>("pgbroker.schedules", overrides).checkAgainst(annotated);
 	}
 
-	private static boolean isDisabled(@Nullable String timing) {
-		return timing != null && timing.strip().equals(ScheduledJob.DISABLED);
+	private static Stream<String> timings(ScheduleSettings settings) {
+		return Stream.of(settings.cron(), settings.fixedRate(), settings.fixedDelay())
+			.filter(StringUtils::hasText)
+			.map(String::strip);
 	}
 
 	private NewSchedule encode(String name, ScheduleSettings settings) {
@@ -126,17 +132,23 @@ public final class DeclaredSchedules implements SmartInitializingSingleton {
 		}
 	}
 
-	private static ScheduleRequest request(String name, ScheduleSettings settings) {
+	private ScheduleRequest request(String name, ScheduleSettings settings) {
 		try {
 			Assert.hasText(settings.type(), "type is missing, and no @ScheduledJob has this name.");
-			Assert.isTrue(StringUtils.hasText(settings.cron()) != StringUtils.hasText(settings.fixedRate()),
-					"it needs either cron or fixedRate, and not both.");
+			Assert.isTrue(timings(settings).count() == 1, "it needs exactly one of cron, fixedRate and fixedDelay.");
 			JobRequest job = JobRequest.of(settings.type(), payload(settings.payload()))
 				.priority(Objects.requireNonNullElse(settings.priority(), 0));
-			ScheduleRequest request = StringUtils.hasText(settings.cron())
-					? ScheduleRequest.cron(name, settings.cron(), job)
-					: ScheduleRequest.fixedRate(name, duration("fixedRate", settings.fixedRate()), job);
-			return request.zone(Objects.requireNonNullElse(settings.zone(), ""))
+			String zone = Objects.requireNonNullElse(settings.zone(), "");
+			ScheduleRequest request = timed(name, settings, job);
+			if (StringUtils.hasText(settings.startAt())) {
+				request = request
+					.startAt(Dates.parse("startAt", settings.startAt(), LocalTime.MIN, () -> this.encoder.zone(zone)));
+			}
+			if (StringUtils.hasText(settings.endAt())) {
+				request = request
+					.endAt(Dates.parse("endAt", settings.endAt(), LocalTime.MAX, () -> this.encoder.zone(zone)));
+			}
+			return request.zone(zone)
 				.misfire(Objects.requireNonNullElse(settings.misfire(), request.getMisfire()))
 				.catchUpLimit(Objects.requireNonNullElse(settings.catchUpLimit(), request.getCatchUpLimit()))
 				.overlap(Objects.requireNonNullElse(settings.overlap(), request.getOverlap()))
@@ -145,6 +157,15 @@ public final class DeclaredSchedules implements SmartInitializingSingleton {
 		catch (IllegalArgumentException ex) {
 			throw ScheduleEncoder.refusal(name, ex);
 		}
+	}
+
+	private static ScheduleRequest timed(String name, ScheduleSettings settings, JobRequest job) {
+		if (StringUtils.hasText(settings.cron())) {
+			return ScheduleRequest.cron(name, settings.cron(), job);
+		}
+		return StringUtils.hasText(settings.fixedRate())
+				? ScheduleRequest.fixedRate(name, duration("fixedRate", settings.fixedRate()), job)
+				: ScheduleRequest.fixedDelay(name, duration("fixedDelay", settings.fixedDelay()), job);
 	}
 
 	private static Object payload(@Nullable String json) {

@@ -54,12 +54,12 @@ public final class DefaultJobSchedules implements JobSchedules {
 
 	@Override
 	public boolean pause(String name) {
-		return change((store) -> store.setPaused(ScheduleEncoder.name(name), true));
+		return change((store) -> store.pause(ScheduleEncoder.name(name)));
 	}
 
 	@Override
 	public boolean resume(String name) {
-		return change((store) -> store.setPaused(ScheduleEncoder.name(name), false));
+		return change((store) -> store.resume(ScheduleEncoder.name(name)));
 	}
 
 	@Override
@@ -110,21 +110,24 @@ public final class DefaultJobSchedules implements JobSchedules {
 	}
 
 	private static JobSchedule describe(ScheduleStore.Row row) {
-		Timing timing = row.timing();
+		Standing standing = row.standing();
+		Timing timing = standing.timing();
+		Bounds bounds = standing.bounds();
 		State state = row.paused() ? State.PAUSED : row.undeclared() ? State.UNDECLARED : State.ACTIVE;
 		String problem = null;
 		Instant next = null;
 		try {
-			Timetable timetable = Timetable.of(timing);
-			next = row.planned() ? row.nextAt() : timetable.first(row.nextAt());
+			next = standing.nextFiring();
+			state = (state == State.ACTIVE && bounds.endsBefore(next)) ? State.ENDED : state;
 		}
 		catch (IllegalArgumentException ex) {
 			state = State.INVALID;
 			problem = ex.getMessage();
 		}
 		return new JobScheduleRecord(row.name(), state, problem, row.declared(), row.type(), row.payload(),
-				timing.cron(), timing.zone(), timing.fixedRate(), row.misfire(), row.overlap(),
-				(state == State.ACTIVE) ? next : null, row.lastAt(), row.missed(), row.overlapped(), row.tenant());
+				timing.cron(), timing.zone(), timing.fixedRate(), timing.fixedDelay(), bounds.start(), bounds.end(),
+				row.misfire(), row.overlap(), (state == State.ACTIVE && !standing.lastJobUnfinished()) ? next : null,
+				standing.lastAt(), row.missed(), row.overlapped(), row.tenant());
 	}
 
 	@Override

@@ -57,15 +57,13 @@ final class FiringStore {
 	 */
 	List<DueSchedule> pageAfter(DueSchedule last, int size) {
 		return this.sql.query("SELECT * FROM pgbroker.due_schedules(?::timestamptz, ?, ?, ?::timestamptz, ?)",
-				(row, index) -> dueSchedule(row), last.nextAt().toString(), last.name(), last.tenant(),
-				last.foundAt().toString(), size);
+				(row, index) -> dueSchedule(row), last.standing().nextAt().toString(), last.name(), last.tenant(),
+				last.standing().foundAt().toString(), size);
 	}
 
 	private static DueSchedule dueSchedule(ResultSet row) throws SQLException {
 		return new DueSchedule(row.getString("name"), row.getString("tenant"), row.getLong("version"),
-				Timing.read(row, row.findColumn("cron")), MisfirePolicy.valueOf(row.getString("misfire")),
-				row.getInt("catch_up_limit"), Columns.instant(row, "next_at"), row.getBoolean("planned"),
-				Columns.instant(row, "found_at"));
+				MisfirePolicy.valueOf(row.getString("misfire")), row.getInt("catch_up_limit"), Standing.read(row));
 	}
 
 	/**
@@ -76,7 +74,7 @@ final class FiringStore {
 	int fire(List<Advance> advances, Hints hints) {
 		return this.sql.query("""
 				SELECT kind, type, tenant, rank, run_at, id, jobs
-				FROM pgbroker.fire(?::text[], ?, ?::timestamptz[], ?, ?::text[], ?::timestamptz[], ?::text[])""",
+				FROM pgbroker.fire(?::text[], ?, ?::timestamptz[], ?, ?::text[], ?::timestamptz[], ?::text[], ?::boolean[])""",
 				(row, index) -> {
 					hints.add(row);
 					return row.getInt("jobs");
@@ -85,7 +83,8 @@ final class FiringStore {
 				Columns.texts(advances, Advance::nextAt), advances.stream().mapToInt(Advance::missed).toArray(),
 				Columns.texts(advances, (advance) -> Columns.array(advance.caughtUp())),
 				Columns.texts(advances, Advance::regular),
-				Columns.texts(advances, (advance) -> advance.schedule().tenant()))
+				Columns.texts(advances, (advance) -> advance.schedule().tenant()),
+				Columns.texts(advances, Advance::planned))
 			.stream()
 			.mapToInt(Integer::intValue)
 			.sum();
@@ -103,22 +102,20 @@ final class FiringStore {
 	 * A schedule to advance.
 	 *
 	 * @param version changes whenever its row does
-	 * @param planned whether {@code nextAt} is a firing, rather than where to look on
-	 * from
-	 * @param foundAt the database's time at which it was found due
 	 */
-	record DueSchedule(String name, String tenant, long version, Timing timing, MisfirePolicy misfire, int catchUpLimit,
-			Instant nextAt, boolean planned, Instant foundAt) {
+	record DueSchedule(String name, String tenant, long version, MisfirePolicy misfire, int catchUpLimit,
+			Standing standing) {
 	}
 
 	/**
 	 * What to do about a due schedule.
 	 *
+	 * @param planned whether {@code nextAt} is a firing, rather than when to look again
 	 * @param missed how many firings are left out
 	 * @param caughtUp the missed firings to enqueue whatever else runs
 	 * @param regular the firing to enqueue if the overlap policy allows
 	 */
-	record Advance(DueSchedule schedule, Instant nextAt, int missed, List<Instant> caughtUp,
+	record Advance(DueSchedule schedule, Instant nextAt, boolean planned, int missed, List<Instant> caughtUp,
 			@Nullable Instant regular) {
 
 		/**
@@ -134,7 +131,7 @@ final class FiringStore {
 		 */
 		Advance limitedTo(int jobs) {
 			return (this.caughtUp.size() <= jobs) ? this : new Advance(this.schedule, this.caughtUp.get(jobs),
-					this.missed, this.caughtUp.subList(0, jobs), null);
+					true, this.missed, this.caughtUp.subList(0, jobs), null);
 		}
 
 	}

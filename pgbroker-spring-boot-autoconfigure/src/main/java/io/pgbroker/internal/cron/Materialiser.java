@@ -159,7 +159,7 @@ public final class Materialiser extends Loop {
 
 	private @Nullable Advance plan(DueSchedule schedule, Set<String> problems) {
 		try {
-			return this.planner.plan(schedule, schedule.foundAt());
+			return this.planner.plan(schedule);
 		}
 		catch (IllegalArgumentException ex) {
 			problems.add(cannotFire(schedule, "its " + ex.getMessage()));

@@ -1,11 +1,14 @@
 package io.pgbroker.internal.cron;
 
 import java.time.Duration;
+import java.time.Instant;
 import java.time.ZoneId;
 import java.time.temporal.ChronoUnit;
 import java.util.Objects;
 
 import io.pgbroker.InvalidScheduleException;
+import io.pgbroker.MisfirePolicy;
+import io.pgbroker.OverlapPolicy;
 import io.pgbroker.ScheduleRequest;
 import io.pgbroker.internal.enqueue.JobEncoder;
 import io.pgbroker.internal.enqueue.NewJob;
@@ -22,6 +25,8 @@ public final class ScheduleEncoder {
 	private static final Duration MIN_RATE = Duration.ofMillis(100);
 
 	private static final Duration MAX_DURATION = Duration.ofDays(36_500);
+
+	private static final Instant LATEST = Instant.parse("5000-01-01T00:00:00Z");
 
 	private static final int MAX_CATCH_UP = 1_000;
 
@@ -54,7 +59,7 @@ public final class ScheduleEncoder {
 			Assert.isTrue(request.getCatchUpLimit() >= 1 && request.getCatchUpLimit() <= MAX_CATCH_UP,
 					() -> "catchUpLimit is " + request.getCatchUpLimit() + ", and must be from 1 to " + MAX_CATCH_UP
 							+ ".");
-			return new NewSchedule(name, timing(request), job(request, currentTenant), request.getMisfire(),
+			return new NewSchedule(name, timing(request), bounds(request), job(request, currentTenant), request.getMisfire(),
 					request.getCatchUpLimit(), request.getOverlap(),
 					duration("jitter", request.getJitter(), Duration.ZERO));
 		}
@@ -72,11 +77,39 @@ public final class ScheduleEncoder {
 		String zone = request.getZone();
 		ZoneId given = (zone != null && !zone.isBlank()) ? Zones.parse(zone) : null;
 		if (request.getFixedRate() != null) {
-			return new Timing(null, null, duration("fixedRate", request.getFixedRate(), MIN_RATE));
+			return new Timing(null, null, duration("fixedRate", request.getFixedRate(), MIN_RATE), null);
+		}
+		if (request.getFixedDelay() != null) {
+			Assert.isTrue(request.getMisfire() == MisfirePolicy.FIRE_ONCE && request.getOverlap() == OverlapPolicy.SKIP,
+					"a fixedDelay is never missed and never overlaps, so leave misfire and overlap at their defaults.");
+			return new Timing(null, null, null, duration("fixedDelay", request.getFixedDelay(), MIN_RATE));
 		}
 		String cron = CronPattern.parse(Objects.requireNonNull(request.getCron())).text();
-		return new Timing(cron,
-				((given != null) ? given : Zones.fallback(this.defaultZone, ZoneId.systemDefault())).getId(), null);
+		return new Timing(cron, ((given != null) ? given : zone("")).getId(), null, null);
+	}
+
+	/**
+	 * Return the zone of this name, or the default one if it is blank.
+	 */
+	ZoneId zone(String name) {
+		return name.isBlank() ? Zones.fallback(this.defaultZone, ZoneId.systemDefault()) : Zones.parse(name);
+	}
+
+	private static Bounds bounds(ScheduleRequest request) {
+		Instant start = instant("startAt", request.getStartAt());
+		Instant end = instant("endAt", request.getEndAt());
+		Assert.isTrue(start == null || end == null || !end.isBefore(start),
+				() -> "endAt is " + end + ", which is before its startAt of " + start + ".");
+		return new Bounds(start, end);
+	}
+
+	private static @Nullable Instant instant(String field, @Nullable Instant time) {
+		if (time == null) {
+			return null;
+		}
+		Assert.isTrue(!time.isBefore(Instant.EPOCH) && time.isBefore(LATEST),
+				() -> field + " is " + time + ", and must be in the years 1970 to 4999. Leave it out to have none.");
+		return time.truncatedTo(ChronoUnit.MICROS);
 	}
 
 	private static Duration duration(String field, Duration duration, Duration min) {

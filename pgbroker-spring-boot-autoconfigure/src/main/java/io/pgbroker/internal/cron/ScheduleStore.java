@@ -2,7 +2,6 @@ package io.pgbroker.internal.cron;
 
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -43,13 +42,19 @@ final class ScheduleStore {
 				(Object) Columns.texts(schedules, NewSchedule::definition));
 	}
 
-	boolean setPaused(String name, boolean paused) {
-		return !this.sql.query("""
-				UPDATE pgbroker.schedule
-				SET paused = ?, planned = planned AND NOT paused,
-				    next_at = CASE WHEN paused THEN pgbroker.now() ELSE next_at END
-				WHERE tenant = ? AND name = ? RETURNING name""", (row, index) -> index, paused, tenant(), name)
+	boolean pause(String name) {
+		return !this.sql
+			.query("UPDATE pgbroker.schedule SET paused = true WHERE tenant = ? AND name = ? RETURNING name",
+					(row, index) -> index, tenant(), name)
 			.isEmpty();
+	}
+
+	boolean resume(String name) {
+		return !this.sql.query("""
+				UPDATE pgbroker.schedule s
+				SET paused = false, planned = planned AND NOT (paused AND cron IS NOT NULL),
+				    next_at = CASE WHEN paused THEN pgbroker.resumed_at(s, pgbroker.now()) ELSE next_at END
+				WHERE tenant = ? AND name = ? RETURNING name""", (row, index) -> index, tenant(), name).isEmpty();
 	}
 
 	/**
@@ -67,8 +72,12 @@ final class ScheduleStore {
 	Optional<EnqueuedJob> trigger(String name, Hints hints) {
 		return this.sql.queryFirst("SELECT kind, type, tenant, rank, run_at, id FROM pgbroker.trigger_schedule(?, ?)",
 				(row, index) -> {
-					hints.add(row);
-					return new EnqueuedJob(row.getLong("id"), true);
+					boolean created = !row.getString("kind").equals("UNCHANGED");
+					if (created) {
+						hints.add(row);
+						hints.add(Hints.Event.SCHEDULE_CHANGED);
+					}
+					return new EnqueuedJob(row.getLong("id"), created);
 				}, name, tenant());
 	}
 
@@ -82,10 +91,12 @@ final class ScheduleStore {
 
 	private List<Row> select(String from, boolean inclusive, int limit) {
 		return this.sql.query("""
-				SELECT name, cron, zone, rate_millis, type, payload, misfire, overlap, declaration IS NOT NULL, paused,
-				       declaration IS NOT NULL AND name NOT IN (SELECT name FROM pgbroker.live_declarations()),
-				       next_at, last_at, missed, overlapped, planned, tenant
-				FROM pgbroker.schedule WHERE tenant = ? AND name >= ? AND (? OR name <> ?) ORDER BY name LIMIT ?""",
+				SELECT name, type, payload, misfire, overlap, declaration IS NOT NULL AS declared, paused,
+				       declaration IS NOT NULL AND name NOT IN (SELECT name FROM pgbroker.live_declarations()) AS undeclared,
+				       missed, overlapped, tenant, cron, zone, rate_millis, delay_millis, starts_at, ends_at,
+				       next_at, planned, last_at, unfinished_id, finished_at, pgbroker.now() AS found_at
+				FROM pgbroker.schedule s, pgbroker.last_job(s)
+				WHERE tenant = ? AND name >= ? AND (? OR name <> ?) ORDER BY name LIMIT ?""",
 				(row, index) -> row(row), tenant(), from, inclusive, from, limit);
 	}
 
@@ -94,18 +105,19 @@ final class ScheduleStore {
 	}
 
 	private static Row row(ResultSet row) throws SQLException {
-		return new Row(row.getString(1), Timing.read(row, 2), row.getString(5), new JobPayload(row.getBytes(6)),
-				MisfirePolicy.valueOf(row.getString(7)), OverlapPolicy.valueOf(row.getString(8)), row.getBoolean(9),
-				row.getBoolean(10), row.getBoolean(11), Columns.instant(row, 12), Columns.optionalInstant(row, 13),
-				row.getLong(14), row.getLong(15), row.getBoolean(16), Columns.tenant(row, 17));
+		return new Row(row.getString("name"), Standing.read(row), row.getString("type"),
+				new JobPayload(row.getBytes("payload")), MisfirePolicy.valueOf(row.getString("misfire")),
+				OverlapPolicy.valueOf(row.getString("overlap")), row.getBoolean("declared"), row.getBoolean("paused"),
+				row.getBoolean("undeclared"), row.getLong("missed"), row.getLong("overlapped"),
+				Columns.tenant(row, row.findColumn("tenant")));
 	}
 
 	/**
 	 * A stored schedule.
 	 */
-	record Row(String name, Timing timing, String type, JobPayload payload, MisfirePolicy misfire,
-			OverlapPolicy overlap, boolean declared, boolean paused, boolean undeclared, Instant nextAt,
-			@Nullable Instant lastAt, long missed, long overlapped, boolean planned, @Nullable String tenant) {
+	record Row(String name, Standing standing, String type, JobPayload payload, MisfirePolicy misfire,
+			OverlapPolicy overlap, boolean declared, boolean paused, boolean undeclared, long missed, long overlapped,
+			@Nullable String tenant) {
 	}
 
 }

@@ -33,7 +33,7 @@ sealed interface Timetable {
 	}
 
 	/**
-	 * Return the timetable of a stored schedule.
+	 * Return the timetable of a stored schedule that has no fixed delay.
 	 * @throws IllegalArgumentException if its expression or zone cannot be read
 	 */
 	static Timetable of(Timing timing) {

@@ -7,17 +7,18 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * When a schedule fires, as stored: an expression and its zone, or a rate.
+ * When a schedule fires, as stored: an expression and its zone, a rate, or a delay.
  */
-record Timing(@Nullable String cron, @Nullable String zone, @Nullable Duration fixedRate) {
+record Timing(@Nullable String cron, @Nullable String zone, @Nullable Duration fixedRate,
+		@Nullable Duration fixedDelay) {
 
-	/**
-	 * Read three columns, of which the last is the rate in milliseconds.
-	 */
-	static Timing read(ResultSet row, int first) throws SQLException {
-		long millis = row.getLong(first + 2);
-		return new Timing(row.getString(first), row.getString(first + 1),
-				(millis > 0) ? Duration.ofMillis(millis) : null);
+	static Timing read(ResultSet row) throws SQLException {
+		return new Timing(row.getString("cron"), row.getString("zone"), duration(row.getLong("rate_millis")),
+				duration(row.getLong("delay_millis")));
+	}
+
+	private static @Nullable Duration duration(long millis) {
+		return (millis > 0) ? Duration.ofMillis(millis) : null;
 	}
 
 }

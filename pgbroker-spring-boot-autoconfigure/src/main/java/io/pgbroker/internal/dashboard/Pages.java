@@ -18,6 +18,7 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 import io.pgbroker.Job;
@@ -37,6 +38,8 @@ import io.pgbroker.internal.admin.QueueTotals;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.json.JsonMapper;
 
+import org.springframework.format.annotation.DurationFormat;
+import org.springframework.format.datetime.standard.DurationFormatterUtils;
 import org.springframework.http.HttpStatus;
 import org.springframework.util.StringUtils;
 
@@ -174,24 +177,45 @@ public final class Pages {
 		List<JobSchedule> found = this.schedules.list(parameters.text("after").orElse(""), PAGE_SIZE);
 		return View.of("Schedules", "schedules", "Schedules")
 			.with("form", parameters.values())
-			.with("rows",
-					found.stream()
-						.map((schedule) -> Map.of("schedule", schedule, "firings", firings(schedule), "isPaused",
-								schedule.state() == JobSchedule.State.PAUSED))
-						.toList())
+			.with("rows", found.stream().map(this::row).toList())
 			.with("next", (found.size() == PAGE_SIZE) ? found.get(PAGE_SIZE - 1).name() : null);
 	}
 
-	private List<String> firings(JobSchedule schedule) {
+	private Map<String, Object> row(JobSchedule schedule) {
+		DateTimeFormatter format = FIRING.withZone(zone(schedule));
+		Function<@Nullable Instant, String> text = (time) -> (time != null) ? format.format(time) : "";
+		return Map.of("schedule", schedule, "firings", firings(schedule).map(format::format).toList(), "rate",
+				exactly(schedule.fixedRate()), "delay", exactly(schedule.fixedDelay()), "from",
+				text.apply(schedule.startAt()), "until", text.apply(schedule.endAt()), "isPaused",
+				schedule.state() == JobSchedule.State.PAUSED, "awaitsJob",
+				schedule.state() == JobSchedule.State.ACTIVE && schedule.nextFiring() == null);
+	}
+
+	private Stream<Instant> firings(JobSchedule schedule) {
 		Instant next = schedule.nextFiring();
 		if (next == null) {
-			return List.of();
+			return Stream.empty();
 		}
-		ZoneId zone = ZoneId.of(Objects.requireNonNullElse(schedule.zone(), "UTC"));
-		Duration rate = Objects.requireNonNullElse(schedule.fixedRate(), Duration.ZERO);
-		List<Instant> later = (schedule.cron() != null) ? this.schedules.preview(schedule.cron(), zone, next, 2)
-				: List.of(next.plus(rate), next.plus(rate).plus(rate));
-		return Stream.concat(Stream.of(next), later.stream()).map(FIRING.withZone(zone)::format).toList();
+		Duration rate = schedule.fixedRate();
+		List<Instant> later = (schedule.cron() != null)
+				? this.schedules.preview(schedule.cron(), zone(schedule), next, 2)
+				: (rate != null) ? List.of(next.plus(rate), next.plus(rate).plus(rate)) : List.of();
+		Instant end = Objects.requireNonNullElse(schedule.endAt(), Instant.MAX);
+		return Stream.concat(Stream.of(next), later.stream()).filter((firing) -> !firing.isAfter(end));
+	}
+
+	private static ZoneId zone(JobSchedule schedule) {
+		// The zone of an invalid schedule may be what is wrong with it.
+		boolean hasZone = schedule.zone() != null && schedule.state() != JobSchedule.State.INVALID;
+		return ZoneId.of(hasZone ? Objects.requireNonNull(schedule.zone()) : "UTC");
+	}
+
+	/**
+	 * Other durations are rounded, which would turn a rate of 60 hours into two days.
+	 */
+	private static String exactly(@Nullable Duration duration) {
+		return (duration != null) ? DurationFormatterUtils.print(duration, DurationFormat.Style.COMPOSITE)
+			.replaceAll("(?<=[a-z])(?=\\d)", " ") : "";
 	}
 
 	View nodes() {

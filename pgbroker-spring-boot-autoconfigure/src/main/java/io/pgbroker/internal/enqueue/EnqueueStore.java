@@ -5,9 +5,7 @@ import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -57,24 +55,34 @@ final class EnqueueStore {
 		if (jobs.size() == 1 && jobs.get(0).uniqueness() == null && jobs.get(0).links() == null) {
 			return insertOne(jobs.get(0));
 		}
-		Map<String, List<Links>> links = jobs.stream()
-			.filter((job) -> job.links() != null)
-			.collect(Collectors.groupingBy(NewJob::tenant, TreeMap::new,
-					Collectors.mapping(NewJob::links, Collectors.toList())));
 		List<NewJob> keyed = jobs.stream().filter((job) -> job.uniqueness() != null).toList();
-		if (links.isEmpty() && keyed.size() <= 1 && chunkEnd(jobs, 0) == jobs.size()) {
+		if (keyed.size() <= 1 && jobs.stream().allMatch((job) -> job.links() == null)
+				&& chunkEnd(jobs, 0) == jobs.size()) {
 			return insert(this.sql, jobs);
 		}
 		return this.sql.atomically((transaction) -> {
-			links.forEach((tenant, theirs) -> checkLinks(transaction, tenant, theirs, adder));
-			lockKeys(transaction, keyed);
-			List<EnqueuedJob> enqueued = new ArrayList<>(jobs.size());
-			while (enqueued.size() < jobs.size()) {
-				int start = enqueued.size();
-				enqueued.addAll(insert(transaction, jobs.subList(start, chunkEnd(jobs, start))));
+			// Keys come before groups: whoever has a key may be about to seal the group.
+			JobKeyStore keys = new JobKeyStore(transaction);
+			keys.lock(keyed);
+			if (keyed.stream().anyMatch((job) -> job.links() != null)) {
+				return keys.withoutRepeats(jobs, (fresh) -> checkAndInsert(transaction, fresh, adder));
 			}
-			return enqueued;
+			return checkAndInsert(transaction, jobs, adder);
 		});
+	}
+
+	private List<EnqueuedJob> checkAndInsert(Sql transaction, List<NewJob> jobs, long adder) {
+		jobs.stream()
+			.filter((job) -> job.links() != null)
+			.collect(Collectors.groupingBy(NewJob::tenant, TreeMap::new,
+					Collectors.mapping(NewJob::links, Collectors.toList())))
+			.forEach((tenant, links) -> checkLinks(transaction, tenant, links, adder));
+		List<EnqueuedJob> enqueued = new ArrayList<>(jobs.size());
+		while (enqueued.size() < jobs.size()) {
+			int start = enqueued.size();
+			enqueued.addAll(insert(transaction, jobs.subList(start, chunkEnd(jobs, start))));
+		}
+		return enqueued;
 	}
 
 	/**
@@ -96,18 +104,6 @@ final class EnqueueStore {
 			.ifPresent((problem) -> {
 				throw new InvalidJobException(problem);
 			});
-	}
-
-	/**
-	 * All of them first and in one order, or two calls could deadlock.
-	 */
-	private static void lockKeys(Sql sql, List<NewJob> keyed) {
-		if (keyed.size() > 1) {
-			List<Key> keys = keyed.stream().map(Key::of).distinct().sorted(Key.ORDER).toList();
-			sql.execute("SELECT pgbroker.lock_keys(?::text[], ?::text[], ?::boolean[], ?::text[])",
-					Columns.texts(keys, Key::type), Columns.texts(keys, Key::tenant),
-					Columns.texts(keys, Key::idempotent), Columns.texts(keys, Key::name));
-		}
 	}
 
 	/**
@@ -216,20 +212,6 @@ final class EnqueueStore {
 			this.hints.addScheduled(runAt);
 		}
 		return new EnqueuedJob(id, created);
-	}
-
-	private record Key(String type, String tenant, boolean idempotent, String name) {
-
-		static final Comparator<Key> ORDER = Comparator.comparing(Key::type)
-			.thenComparing(Key::tenant)
-			.thenComparing(Key::idempotent)
-			.thenComparing(Key::name);
-
-		static Key of(NewJob job) {
-			Uniqueness uniqueness = Objects.requireNonNull(job.uniqueness());
-			return new Key(job.type(), job.tenant(), uniqueness.kind() == Uniqueness.Kind.IDEMPOTENT, uniqueness.key());
-		}
-
 	}
 
 }

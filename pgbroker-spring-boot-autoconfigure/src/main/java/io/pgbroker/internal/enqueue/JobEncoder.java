@@ -141,9 +141,9 @@ public final class JobEncoder {
 			return null;
 		}
 		checkText(type, "unique or idempotency key", uniqueness.key(), MAX_KEY_LENGTH);
-		if (links(type, request) != null) {
+		if (uniqueness.kind() != Uniqueness.Kind.IDEMPOTENT && links(type, request) != null) {
 			throw refusal(type, "request",
-					"has a unique or idempotency key as well as parents or a group, which a merge would drop");
+					"has a unique or debounce key as well as parents or a group, which a merge would drop");
 		}
 		if (uniqueness.kind() != Uniqueness.Kind.UNIQUE && delay(type, uniqueness.period()) == null) {
 			throw refusal(type, "period or maxWait", "must be more than zero");

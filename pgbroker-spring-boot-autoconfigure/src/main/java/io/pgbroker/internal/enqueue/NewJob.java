@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * A job that has been checked and encoded. It never has both uniqueness and links.
+ * A job that has been checked and encoded. The only key that it can have together with
+ * links is an idempotency key.
  */
 @SuppressWarnings("ArrayRecordComponent")
 public record NewJob(String type, byte[] payload, int priority, @Nullable Duration delay, @Nullable Instant runAt,
@@ -29,6 +30,15 @@ public record NewJob(String type, byte[] payload, int priority, @Nullable Durati
 		more.forEach(all::putIfAbsent);
 		return new NewJob(this.type, this.payload, this.priority, this.delay, this.runAt, this.key, all,
 				this.uniqueness, this.links, this.tenant);
+	}
+
+	boolean isIdempotent() {
+		return this.uniqueness != null && this.uniqueness.kind() == Uniqueness.Kind.IDEMPOTENT;
+	}
+
+	NewJob withoutUniqueness() {
+		return new NewJob(this.type, this.payload, this.priority, this.delay, this.runAt, this.key, this.headers, null,
+				this.links, this.tenant);
 	}
 
 	Lane lane() {

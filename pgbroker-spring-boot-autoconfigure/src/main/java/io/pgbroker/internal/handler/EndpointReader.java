@@ -147,9 +147,14 @@ record EndpointReader(HandlerMethod method, HandlerBean bean, JobHandler handler
 				"noRetryFor names " + type.getName() + ", which is not an exception."));
 		String onFailure = text(override.onFailure(), this.handler.onFailure());
 		Assert.isTrue(!types.contains(onFailure), "onFailure names the handler's own type, which would never end.");
-		return new RetryPolicy(maxAttempts, duration("backoff", override.backoff(), this.handler.backoff()),
+		return new RetryPolicy(maxAttempts, backoff(override.backoff()),
 				duration("maxBackoff", override.maxBackoff(), this.handler.maxBackoff()), noRetryFor,
 				onFailure.isEmpty() ? null : Names.type(onFailure));
+	}
+
+	private List<Duration> backoff(@Nullable List<String> override) {
+		String waits = text((override != null) ? String.join(",", override) : null, this.handler.backoff());
+		return Stream.of(waits.split(",", -1)).map((wait) -> Durations.parse("backoff", wait.strip())).toList();
 	}
 
 	private Limits limits(HandlerSettings override) {

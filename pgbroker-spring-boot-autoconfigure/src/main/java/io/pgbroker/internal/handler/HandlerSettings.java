@@ -10,7 +10,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param queue Queue whose workers run the handler.
  * @param maxAttempts Attempts that a job gets before it fails.
- * @param backoff Wait before the second attempt. It doubles for each later one.
+ * @param backoff Wait before the second attempt. It doubles for each later one. Several
+ * waits, such as "1m, 5m, 1h", are a timetable whose last entry repeats.
  * @param maxBackoff Wait at which the backoff stops doubling.
  * @param timeout How long an attempt may run.
  * @param noRetryFor Exceptions that fail the job at once.
@@ -29,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * @param routine Stored function or procedure that handles the type, in place of a
  * method.
  */
-public record HandlerSettings(@Nullable String queue, @Nullable Integer maxAttempts, @Nullable Duration backoff,
+public record HandlerSettings(@Nullable String queue, @Nullable Integer maxAttempts, @Nullable List<String> backoff,
 		@Nullable Duration maxBackoff, @Nullable Duration timeout, @Nullable List<Class<?>> noRetryFor,
 		@Nullable String onFailure, @Nullable Boolean atomic, @Nullable Integer maxConcurrency,
 		@Nullable Integer maxConcurrencyPerKey, @Nullable String rateLimit, @Nullable String rateLimitPerKey,

@@ -2,6 +2,7 @@ package io.pgbroker.internal.handler;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 
 import io.pgbroker.JobFailedException;
 import io.pgbroker.RetryAfterException;
@@ -16,8 +17,10 @@ import org.springframework.util.backoff.ExponentialBackOff;
 
 /**
  * Decides what becomes of a job whose handler threw.
+ *
+ * @param backoff one wait that doubles, or a timetable of several
  */
-public record RetryPolicy(int maxAttempts, Duration backoff, Duration maxBackoff, List<Class<?>> noRetryFor,
+public record RetryPolicy(int maxAttempts, List<Duration> backoff, Duration maxBackoff, List<Class<?>> noRetryFor,
 		@Nullable String onFailure) {
 
 	private static final int MAX_CAUSES = 32;
@@ -30,14 +33,16 @@ public record RetryPolicy(int maxAttempts, Duration backoff, Duration maxBackoff
 	public Outcome outcomeOf(int attempt, Throwable error) {
 		Duration delay = delayAfter(attempt);
 		Wait chosenBy = Wait.POLICY;
+		Throwable recorded = error;
 		Throwable cause = error;
 		for (int depth = 0; cause != null && depth < MAX_CAUSES; depth++, cause = cause.getCause()) {
 			if (cause instanceof SnoozeException snooze) {
 				return Outcome.snoozed(snooze.getDelay());
 			}
 			if (cause instanceof RetryAfterException retry) {
+				recorded = Objects.requireNonNullElse(retry.getCause(), error);
 				if (delay == null && retry.holdsKey()) {
-					return finalFailure(error).holdingKeyFor(retry.getDelay());
+					return finalFailure(recorded).holdingKeyFor(retry.getDelay());
 				}
 				delay = (delay != null) ? retry.getDelay() : null;
 				chosenBy = retry.holdsKey() ? Wait.HANDLER_FOR_THE_KEY : Wait.HANDLER;
@@ -48,8 +53,8 @@ public record RetryPolicy(int maxAttempts, Duration backoff, Duration maxBackoff
 				break;
 			}
 		}
-		return (delay != null) ? Outcome.retried(delay, RunError.of(error, HandlerInvoker.class), chosenBy)
-				: finalFailure(error);
+		return (delay != null) ? Outcome.retried(delay, RunError.of(recorded, HandlerInvoker.class), chosenBy)
+				: finalFailure(recorded);
 	}
 
 	/**
@@ -78,9 +83,13 @@ public record RetryPolicy(int maxAttempts, Duration backoff, Duration maxBackoff
 		if (attempt >= this.maxAttempts) {
 			return null;
 		}
-		ExponentialBackOff backOff = new ExponentialBackOff(this.backoff.toMillis(), 2);
-		backOff.setMaxInterval(Math.max(this.maxBackoff.toMillis(), this.backoff.toMillis()));
-		backOff.setJitter(this.backoff.toMillis() / 5);
+		if (this.backoff.size() > 1) {
+			return this.backoff.get(Math.min(attempt, this.backoff.size()) - 1);
+		}
+		long first = this.backoff.get(0).toMillis();
+		ExponentialBackOff backOff = new ExponentialBackOff(first, 2);
+		backOff.setMaxInterval(Math.max(this.maxBackoff.toMillis(), first));
+		backOff.setJitter(first / 5);
 		BackOffExecution waits = backOff.start();
 		long millis = 0;
 		for (int i = Math.min(attempt, MAX_DOUBLINGS); i > 0; i--) {

@@ -81,9 +81,9 @@ public final class HealthStore {
 	public ScheduleDelays scheduleDelays() {
 		return this.sql.queryOne(
 				"""
-						SELECT date_part('epoch', clock - (SELECT min(next_at) FROM pgbroker.schedule WHERE NOT paused AND NOT dormant)),
+						SELECT date_part('epoch', clock - (SELECT min(next_at) FROM pgbroker.schedule WHERE NOT paused AND NOT dormant AND (next_at > ends_at) IS NOT TRUE)),
 						       CASE WHEN fired > clock AND EXISTS (
-						                SELECT FROM pgbroker.schedule WHERE NOT paused AND NOT dormant AND cron IS NOT NULL)
+						                SELECT FROM pgbroker.schedule WHERE NOT paused AND NOT dormant AND (next_at > ends_at) IS NOT TRUE AND cron IS NOT NULL)
 						            THEN date_part('epoch', fired - clock) END
 						FROM pgbroker.now() AS clock, (SELECT max(at) AS fired FROM pgbroker.firing) latest""",
 				(row, index) -> new ScheduleDelays(Columns.seconds(row, 1), Columns.seconds(row, 2)));

@@ -12,7 +12,8 @@ LANGUAGE sql IMMUTABLE AS $$
     UNION ALL
     SELECT 'producer', unnest(ARRAY[
         'enqueue_one', 'enqueue_all', 'enqueue_keyed', 'enqueue_linked', 'lock_keys', 'check_links', 'open_group',
-        'seal_group', 'send_signal', 'signal_by_key', 'wake_workers', 'outbox_send'])
+        'seal_group', 'take_idempotency_key', 'keep_idempotency_key', 'send_signal', 'signal_by_key', 'wake_workers',
+        'outbox_send'])
     UNION ALL
     SELECT 'owner', unnest(ARRAY['function_callers', 'own_tables_and_partitions', 'grant_access', 'configure_tenancy'])
 $$;

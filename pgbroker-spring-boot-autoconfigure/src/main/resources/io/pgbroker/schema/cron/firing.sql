@@ -8,7 +8,22 @@ DECLARE
 BEGIN
     RETURN QUERY
     SELECT date_part('epoch', next_at - clock) FROM pgbroker.schedule
-    WHERE NOT paused AND NOT dormant AND next_at > clock ORDER BY next_at LIMIT 1;
+    WHERE NOT paused AND NOT dormant AND (next_at > ends_at) IS NOT TRUE AND next_at > clock ORDER BY next_at LIMIT 1;
+END $$;
+
+-- The job of a fixed delay's last firing: its id while it is unfinished, or else when it ended. Both are null once
+-- it has been deleted or pruned.
+CREATE OR REPLACE FUNCTION pgbroker.last_job(s pgbroker.schedule, OUT unfinished_id bigint, OUT finished_at timestamptz)
+LANGUAGE plpgsql STABLE SET enable_seqscan = off AS $$
+DECLARE
+    last_id bigint;
+BEGIN
+    IF s.delay_millis IS NOT NULL THEN
+        SELECT job_id INTO last_id FROM pgbroker.firing WHERE (at, schedule, tenant) = (s.last_at, s.name, s.tenant);
+        finished_at := coalesce((SELECT failed_at FROM pgbroker.failed WHERE id = last_id),
+                                (SELECT e.finished_at FROM pgbroker.ended_job e WHERE id = last_id LIMIT 1));
+        unfinished_id := (SELECT id FROM pgbroker.job WHERE id = last_id AND finished_at IS NULL);
+    END IF;
 END $$;
 
 -- A page of the schedules that were due at the given time. The version is the row's xmin, which any change moves.
@@ -16,14 +31,16 @@ CREATE OR REPLACE FUNCTION pgbroker.due_schedules(
     after_at timestamptz, after_name text, after_tenant text, clock timestamptz, page_size integer)
 RETURNS TABLE (
     name text, tenant text, version bigint, cron text, zone text, rate_millis bigint, misfire text, catch_up_limit integer,
-    next_at timestamptz, planned boolean, found_at timestamptz)
+    next_at timestamptz, planned boolean, found_at timestamptz, delay_millis bigint, starts_at timestamptz, ends_at timestamptz,
+    last_at timestamptz, unfinished_id bigint, finished_at timestamptz)
 LANGUAGE plpgsql STABLE SET enable_seqscan = off AS $$
 #variable_conflict use_column
 BEGIN
     RETURN QUERY
-    SELECT name, tenant, xmin::text::bigint, cron, zone, rate_millis, misfire, catch_up_limit, next_at, planned, clock
-    FROM pgbroker.schedule
-    WHERE NOT paused AND NOT dormant AND (next_at, name, tenant) > (after_at, after_name, after_tenant)
+    SELECT name, tenant, s.xmin::text::bigint, cron, zone, rate_millis, misfire, catch_up_limit, next_at, planned, clock,
+           delay_millis, starts_at, ends_at, last_at, unfinished_id, finished_at
+    FROM pgbroker.schedule s, pgbroker.last_job(s)
+    WHERE NOT paused AND NOT dormant AND (next_at > ends_at) IS NOT TRUE AND (next_at, name, tenant) > (after_at, after_name, after_tenant)
       AND next_at <= clock
     ORDER BY next_at, name, tenant LIMIT page_size;
 END $$;
@@ -53,7 +70,7 @@ END $$;
 -- caught_up, which are arrays as text, and the regular one unless it overlaps. Returns as enqueue_firings does.
 CREATE OR REPLACE FUNCTION pgbroker.fire(
     names text[], versions bigint[], next_ats timestamptz[], missed_counts integer[], caught_up text[],
-    regulars timestamptz[], tenants text[])
+    regulars timestamptz[], tenants text[], are_planned boolean[])
 RETURNS TABLE (kind text, type text, tenant text, rank integer, run_at timestamptz, id bigint, jobs bigint)
 LANGUAGE plpgsql SET enable_seqscan = off AS $$
 #variable_conflict use_column
@@ -65,15 +82,15 @@ BEGIN
                    SELECT FROM pgbroker.live_job j
                    WHERE j.id = (SELECT job_id FROM pgbroker.firing WHERE (at, schedule, tenant) = (s.last_at, plan.name, plan.tenant))
                      AND (j.errors IS NULL OR pgbroker.state_of(j.id) = 'RUNNING')) AS overlaps_last
-        FROM unnest(names, versions, next_ats, missed_counts, caught_up, regulars, tenants)
-                AS plan (name, version, next_at, missed, caught_up, regular, tenant),
+        FROM unnest(names, versions, next_ats, missed_counts, caught_up, regulars, tenants, are_planned)
+                AS plan (name, version, next_at, missed, caught_up, regular, tenant, planned),
             LATERAL (SELECT ctid, overlap, last_at FROM pgbroker.schedule
                      WHERE (tenant, name) = (plan.tenant, plan.name)
                        AND xmin::text::bigint = plan.version FOR UPDATE SKIP LOCKED) s
     ), advanced AS (
         UPDATE pgbroker.schedule s
         SET next_at = locked.next_at,
-            planned = true,
+            planned = locked.planned,
             last_at = CASE WHEN overlaps_last THEN s.last_at ELSE coalesce(regular, s.last_at) END,
             missed = s.missed + locked.missed,
             overlapped = s.overlapped + overlaps_last::integer
@@ -94,17 +111,27 @@ BEGIN
         due.names, due.instants, due.delays, due.types, due.payloads, due.priorities, due.keys, due.headers, due.tenants);
 END $$;
 
--- Fires a schedule out of turn. Returns as enqueue_firings does.
+-- Fires a schedule out of turn. Returns as enqueue_firings does. A fixed delay whose last job is unfinished
+-- returns that one instead, as the kind UNCHANGED.
 CREATE OR REPLACE FUNCTION pgbroker.trigger_schedule(schedule_name text, its_tenant text)
 RETURNS TABLE (kind text, type text, tenant text, rank integer, run_at timestamptz, id bigint, jobs bigint)
 LANGUAGE plpgsql SET enable_seqscan = off AS $$
 #variable_conflict use_column
 DECLARE
     s pgbroker.schedule;
+    unfinished bigint;
 BEGIN
     -- The clock is read under the row's lock, so that two calls cannot get one instant.
-    PERFORM FROM pgbroker.schedule WHERE (tenant, name) = (its_tenant, schedule_name) FOR UPDATE;
-    UPDATE pgbroker.schedule SET last_at = pgbroker.now() WHERE (tenant, name) = (its_tenant, schedule_name) RETURNING * INTO s;
+    SELECT * INTO s FROM pgbroker.schedule WHERE (tenant, name) = (its_tenant, schedule_name) FOR UPDATE;
+    unfinished := (pgbroker.last_job(s)).unfinished_id;
+    IF unfinished IS NOT NULL THEN
+        RETURN QUERY SELECT 'UNCHANGED', NULL, NULL, NULL::integer, NULL::timestamptz, unfinished, 0::bigint;
+        RETURN;
+    END IF;
+    UPDATE pgbroker.schedule
+    SET last_at = pgbroker.now(), planned = planned AND delay_millis IS NULL,
+        next_at = CASE WHEN delay_millis IS NULL THEN next_at ELSE pgbroker.now() END
+    WHERE (tenant, name) = (its_tenant, schedule_name) RETURNING * INTO s;
     IF FOUND THEN
         RETURN QUERY SELECT * FROM pgbroker.enqueue_firings(
             ARRAY[s.name], ARRAY[s.last_at], NULL,

@@ -21,11 +21,14 @@ CREATE TABLE pgbroker.schedule (
     missed         bigint NOT NULL DEFAULT 0,
     overlapped     bigint NOT NULL DEFAULT 0,
     tenant         text COLLATE "C" NOT NULL DEFAULT '',
+    delay_millis   bigint,
+    starts_at      timestamptz,
+    ends_at        timestamptz,
     PRIMARY KEY (tenant, name),
     -- Many schedules fire in one statement, so nothing in one row may be able to fail it.
     CONSTRAINT schedule_timing CHECK (
-        CASE WHEN rate_millis IS NULL THEN cron IS NOT NULL AND zone IS NOT NULL
-             ELSE cron IS NULL AND rate_millis BETWEEN 100 AND 3153600000000 END),
+        num_nonnulls(cron, rate_millis, delay_millis) = 1 AND (cron IS NULL OR zone IS NOT NULL)
+        AND coalesce(rate_millis, delay_millis, 100) BETWEEN 100 AND 3153600000000),
     CONSTRAINT schedule_policies CHECK (
         misfire IN ('FIRE_ONCE', 'SKIP', 'CATCH_UP') AND overlap IN ('SKIP', 'ALLOW')
         AND catch_up_limit BETWEEN 1 AND 1000 AND jitter_millis BETWEEN 0 AND 3153600000000),
@@ -33,12 +36,14 @@ CREATE TABLE pgbroker.schedule (
         length(name) <= 128 AND length(type) <= 128 AND octet_length(payload) <= 65536),
     CONSTRAINT schedule_next_at CHECK (next_at BETWEEN to_timestamp(0) AND to_timestamp(200000000000))
 );
-CREATE INDEX schedule_due ON pgbroker.schedule (next_at, name, tenant) WHERE NOT paused AND NOT dormant;
+CREATE INDEX schedule_due ON pgbroker.schedule (next_at, name, tenant) WHERE NOT paused AND NOT dormant AND (next_at > ends_at) IS NOT TRUE;
 CREATE INDEX schedule_declared ON pgbroker.schedule (declaration) WHERE declaration IS NOT NULL;
 COMMENT ON TABLE pgbroker.schedule IS 'When to enqueue which job.';
 COMMENT ON COLUMN pgbroker.schedule.declaration IS 'The declaration in force, or null for a schedule that was created at run time.';
 COMMENT ON COLUMN pgbroker.schedule.dormant IS 'No live node declares it. The row stays, since its application may only be down.';
-COMMENT ON COLUMN pgbroker.schedule.planned IS 'Whether next_at is a firing. After a change it is the instant to look on from, until a node has done that.';
+COMMENT ON COLUMN pgbroker.schedule.planned IS 'Whether next_at is a firing. After a change it is the instant to look on from, until a node has done that. For a fixed delay it is when to see whether the last job has ended.';
+COMMENT ON COLUMN pgbroker.schedule.delay_millis IS 'The time from the end of one job to the next firing.';
+COMMENT ON COLUMN pgbroker.schedule.ends_at IS 'The schedule has ended once next_at is past this. It keeps next_at, so that a fixed rate is in step if the end is moved.';
 COMMENT ON COLUMN pgbroker.schedule.next_at IS 'The next firing.';
 COMMENT ON COLUMN pgbroker.schedule.last_at IS 'The firing that the overlap policy looks at.';
 COMMENT ON COLUMN pgbroker.schedule.missed IS 'Firings that the misfire policy left out.';

@@ -90,8 +90,8 @@ BEGIN
                 THEN 'needs both an idempotency_key and an idempotency_period, or neither'
             WHEN period <= interval '0' THEN 'has a max_wait or idempotency_period that is not more than zero'
             WHEN delay > max_wait THEN 'has a max_wait that is shorter than its delay'
-            WHEN linked AND merge_key IS NOT NULL
-                THEN 'has a unique or idempotency key as well as parents or a group, which a merge would drop'
+            WHEN linked AND coalesce(unique_key, debounce_key) IS NOT NULL
+                THEN 'has a unique or debounce key as well as parents or a group, which a merge would drop'
             WHEN cardinality(depends_on || after_end_of) > 10000 THEN 'has over 10000 parents. Use a group'
             WHEN jsonb_typeof(headers) <> 'object' THEN 'has headers that are not a JSON object'
         END;
@@ -112,13 +112,21 @@ BEGIN
     IF pgbroker.tenancy_enforced() THEN
         unused := set_config('pgbroker_tenancy.identity', 'tenant:' || tenant, true);
     END IF;
-    IF linked THEN
+    IF linked AND idempotency_key IS NOT NULL THEN
+        job_id := pgbroker.take_idempotency_key(type, tenant, idempotency_key);
+    END IF;
+    IF job_id IS NOT NULL THEN
+        NULL; -- A repeat, whose parents may have been pruned and whose group may have been sealed.
+    ELSIF linked THEN
         problem := pgbroker.check_links(depends_on || after_end_of, array_remove(ARRAY[group_id], NULL), tenant, 0);
         PERFORM pgbroker.refuse_unless(problem IS NULL, problem);
         SELECT id INTO job_id FROM pgbroker.enqueue_linked(
             ARRAY[type], ARRAY[bytes], ARRAY[priority], ARRAY[delay], ARRAY[run_at], ARRAY[key], ARRAY[headers::json],
             ARRAY[tenant], ARRAY[group_id], ARRAY[nullif(ARRAY(SELECT DISTINCT unnest(depends_on)), '{}')::text],
             ARRAY[nullif(ARRAY(SELECT unnest(after_end_of) EXCEPT SELECT unnest(depends_on)), '{}')::text]);
+        IF idempotency_key IS NOT NULL THEN
+            PERFORM pgbroker.keep_idempotency_key(type, tenant, idempotency_key, job_id, period);
+        END IF;
     ELSIF merge_key IS NOT NULL THEN
         SELECT id INTO job_id FROM pgbroker.enqueue_keyed(
             ARRAY[type], ARRAY[bytes], ARRAY[priority], ARRAY[delay], ARRAY[run_at], ARRAY[key], ARRAY[headers::json],

@@ -11,16 +11,18 @@ DECLARE
     most integer;
 BEGIN
     WITH schedules AS (
-        -- A fixed rate waits one period, so it never fires early. The extra microsecond keeps it off the instants
-        -- at which it has already fired, since those would be left out.
+        -- A fixed rate or delay waits one period, so it never fires early. The extra microsecond keeps it off the
+        -- instants at which it has already fired, since those would be left out.
         UPDATE pgbroker.schedule
-        SET next_at = CASE WHEN NOT planned THEN clock ELSE
-            date_trunc('milliseconds', clock) + rate_millis * interval '1 millisecond'
-            + (next_at - date_trunc('milliseconds', next_at)) + interval '1 microsecond' END
+        SET next_at = CASE WHEN NOT planned THEN clock ELSE greatest(starts_at,
+            date_trunc('milliseconds', clock) + coalesce(rate_millis, delay_millis) * interval '1 millisecond'
+            + (next_at - date_trunc('milliseconds', next_at)) + interval '1 microsecond') END
         WHERE ctid = ANY (ARRAY(
             SELECT ctid FROM pgbroker.schedule
-            WHERE NOT paused AND NOT dormant AND next_at > horizon
-              AND (NOT planned OR next_at > horizon + rate_millis * interval '1 millisecond')
+            WHERE NOT paused AND NOT dormant AND (next_at > ends_at) IS NOT TRUE AND next_at > horizon
+              AND (NOT planned OR next_at IS DISTINCT FROM starts_at)
+              AND ((NOT planned AND delay_millis IS NULL)
+                   OR next_at > horizon + coalesce(rate_millis, delay_millis) * interval '1 millisecond')
             LIMIT max_rows FOR UPDATE SKIP LOCKED))
         RETURNING 1
     ), rechecks AS (

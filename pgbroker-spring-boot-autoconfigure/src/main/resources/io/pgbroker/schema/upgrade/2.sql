@@ -353,3 +353,15 @@ COMMENT ON COLUMN pgbroker.history_partition.swept_to IS 'Set when it is emptied
 
 CREATE INDEX job_by_key ON pgbroker.job (key, type, (tenant::name)) WHERE key IS NOT NULL;
 CREATE INDEX history_by_key ON pgbroker.history (key, id) WHERE key IS NOT NULL;
+
+DROP INDEX pgbroker.schedule_due;
+ALTER TABLE pgbroker.schedule ADD delay_millis bigint, ADD starts_at timestamptz, ADD ends_at timestamptz;
+ALTER TABLE pgbroker.schedule
+    DROP CONSTRAINT schedule_timing,
+    ADD CONSTRAINT schedule_timing CHECK (
+        num_nonnulls(cron, rate_millis, delay_millis) = 1 AND (cron IS NULL OR zone IS NOT NULL)
+        AND coalesce(rate_millis, delay_millis, 100) BETWEEN 100 AND 3153600000000);
+CREATE INDEX schedule_due ON pgbroker.schedule (next_at, name, tenant) WHERE NOT paused AND NOT dormant AND (next_at > ends_at) IS NOT TRUE;
+COMMENT ON COLUMN pgbroker.schedule.planned IS 'Whether next_at is a firing. After a change it is the instant to look on from, until a node has done that. For a fixed delay it is when to see whether the last job has ended.';
+COMMENT ON COLUMN pgbroker.schedule.delay_millis IS 'The time from the end of one job to the next firing.';
+COMMENT ON COLUMN pgbroker.schedule.ends_at IS 'The schedule has ended once next_at is past this. It keeps next_at, so that a fixed rate is in step if the end is moved.';

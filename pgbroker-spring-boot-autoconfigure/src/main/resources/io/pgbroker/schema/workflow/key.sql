@@ -19,6 +19,31 @@ BEGIN
     WHERE id = job_id AND unique_key IS NOT NULL AND tenant = coalesce(scope, tenant);
 END $$;
 
+-- Takes the row of an idempotency key for the rest of the transaction, and returns its job if the key is in use.
+CREATE OR REPLACE FUNCTION pgbroker.take_idempotency_key(job_type text, its_tenant text, key_name text) RETURNS bigint
+LANGUAGE plpgsql SET enable_seqscan = off AS $$
+BEGIN
+    INSERT INTO pgbroker.job_key AS k (type, tenant, idempotent, name, until)
+    VALUES (job_type, its_tenant, true, pgbroker.short_key(key_name), '-infinity')
+    ON CONFLICT (type, tenant, idempotent, name) DO UPDATE SET job_id = NULL WHERE k.until <= pgbroker.now();
+    IF FOUND THEN
+        RETURN NULL;
+    END IF;
+    RETURN (SELECT job_id FROM pgbroker.job_key
+            WHERE (type, tenant, idempotent, name) = (job_type, its_tenant, true, pgbroker.short_key(key_name)));
+END $$;
+
+-- Gives a key that take_idempotency_key found free to a new job.
+CREATE OR REPLACE FUNCTION pgbroker.keep_idempotency_key(
+    job_type text, its_tenant text, key_name text, new_job bigint, period interval)
+RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO pgbroker.job_key (type, tenant, idempotent, name, job_id, until)
+    VALUES (job_type, its_tenant, true, pgbroker.short_key(key_name), new_job, pgbroker.now() + period)
+    ON CONFLICT (type, tenant, idempotent, name) DO UPDATE SET (job_id, until) = (excluded.job_id, excluded.until);
+END $$;
+
 -- As enqueue_all, for jobs that may have a key. The kind is UNIQUE, DEBOUNCE or IDEMPOTENT, and the
 -- period is a debounce's longest wait or an idempotency key's life. The effect is CREATED, MERGED into a
 -- waiting twin, or UNCHANGED for an idempotency key that is in use. Recheck says that the resolver has work.
@@ -46,22 +71,22 @@ BEGIN
         known := NULL;
         is_held := false;
         may_merge := false;
-        IF given.kind IS NOT NULL THEN
-            INSERT INTO pgbroker.job_key AS k (type, tenant, idempotent, name, until)
-            VALUES (given.type, given.tenant, given.kind = 'IDEMPOTENT', pgbroker.short_key(given.name), '-infinity')
-            ON CONFLICT (type, tenant, idempotent, name) DO UPDATE SET job_id = k.job_id
-            WHERE NOT k.idempotent OR k.until <= pgbroker.now()
-            RETURNING * INTO known;
-            IF NOT FOUND THEN
-                RETURN QUERY
-                SELECT job_id, pgbroker.now(), false, 'UNCHANGED', given.priority, false FROM pgbroker.job_key
-                WHERE (type, tenant, idempotent, name) = (given.type, given.tenant, true, pgbroker.short_key(given.name));
+        IF given.kind = 'IDEMPOTENT' THEN
+            id := pgbroker.take_idempotency_key(given.type, given.tenant, given.name);
+            IF id IS NOT NULL THEN
+                SELECT pgbroker.now(), false, 'UNCHANGED', given.priority, false INTO run_at, is_ready, effect, priority, recheck;
+                RETURN NEXT;
                 CONTINUE;
             END IF;
+        ELSIF given.kind IS NOT NULL THEN
+            INSERT INTO pgbroker.job_key AS k (type, tenant, idempotent, name, until)
+            VALUES (given.type, given.tenant, false, pgbroker.short_key(given.name), '-infinity')
+            ON CONFLICT (type, tenant, idempotent, name) DO UPDATE SET job_id = k.job_id
+            RETURNING * INTO known;
         END IF;
         clock := pgbroker.now();
 
-        IF NOT known.idempotent AND known.job_id IS NOT NULL THEN
+        IF known.job_id IS NOT NULL THEN
             SELECT * INTO twin FROM pgbroker.job WHERE id = known.job_id;
             may_merge := twin.unique_key IS NOT NULL;
             is_held := EXISTS (SELECT FROM pgbroker.key_note WHERE job_id = known.job_id AND note = 'HELD');
@@ -99,10 +124,12 @@ BEGIN
 
         SELECT *, 'CREATED', given.priority INTO id, run_at, is_ready, effect, priority
         FROM pgbroker.enqueue_one(given.type, given.payload, given.priority, given.delay, given.run_at, given.key,
-                                  given.headers, given.tenant, CASE WHEN NOT known.idempotent THEN given.name END);
-        IF given.kind IS NOT NULL THEN
+                                  given.headers, given.tenant, CASE WHEN given.kind <> 'IDEMPOTENT' THEN given.name END);
+        IF given.kind = 'IDEMPOTENT' THEN
+            PERFORM pgbroker.keep_idempotency_key(given.type, given.tenant, given.name, id, given.period);
+        ELSIF given.kind IS NOT NULL THEN
             known.job_id := id;
-            known.until := clock + CASE WHEN known.idempotent THEN given.period ELSE interval '10 minutes' END;
+            known.until := clock + interval '10 minutes';
             INSERT INTO pgbroker.job_key SELECT known.*
             ON CONFLICT (type, tenant, idempotent, name) DO UPDATE
             SET (job_id, until, released_id) = (excluded.job_id, excluded.until, excluded.released_id);

@@ -148,7 +148,8 @@ class DeclaredSchedulesTests {
 					"pgbroker.schedules.billing.payload={x; Schedule 'billing'; payload is not JSON",
 					"pgbroker.schedules.biling.cron=-; [biling]; Did you mean 'billing'?",
 					"pgbroker.schedules.export.cron=@daily; Schedule 'export'; type is missing",
-					"pgbroker.schedules.export.type=x; Schedule 'export'; either cron or fixedRate",
+					"pgbroker.schedules.export.type=x; Schedule 'export'; exactly one of cron, fixedRate and fixedDelay",
+					"pgbroker.schedules.billing.start-at=soon; Schedule 'billing'; startAt 'soon' is not a date",
 					"pgbroker.cron.zone=Nowhere/Land; pgbroker.cron.zone; is unknown" })
 	void badDeclarationStopsStartUp(String property, String schedule, String problem) {
 		assertThatExceptionOfType(RuntimeException.class)

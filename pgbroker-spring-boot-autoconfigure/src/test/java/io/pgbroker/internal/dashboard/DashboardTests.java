@@ -1,5 +1,7 @@
 package io.pgbroker.internal.dashboard;
 
+import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -108,6 +110,22 @@ class DashboardTests {
 		assertThat(new TestWeb(node, "writer").get("/api/pgbroker/jobs").statusCode()).isEqualTo(403);
 		assertThat(new TestWeb(node, "operator").get("/api/pgbroker/jobs").body())
 			.contains("href=\"/shop/api/pgbroker/dashboard.css");
+	}
+
+	@Test
+	void schedulesPageShowsExactTimingsAndOnlyFiringsThatWillHappen() {
+		TestNode node = start(false).with("pgbroker.dashboard.anonymous=read").start();
+		JobSchedules schedules = node.bean(JobSchedules.class);
+		schedules.create(ScheduleRequest.fixedDelay("poll", Duration.ofSeconds(150), request("unhandled")));
+		schedules.trigger("poll");
+		schedules.create(ScheduleRequest.fixedRate("brief", Duration.ofHours(60), request("unhandled"))
+			.startAt(Instant.parse("2100-01-01T07:11:00Z"))
+			.endAt(Instant.parse("2100-01-02T08:22:00Z")));
+		schedules.create(ScheduleRequest.cron("over", "@daily", request("unhandled")).zone("UTC").endAt(Instant.EPOCH));
+		assertThat(new TestWeb(node, null).get("/pgbroker/schedules").body())
+			.contains("2m 30s after each job ends", "Every 2d 12h", "07:11", "08:22", "ENDED", "2100")
+			.containsOnlyOnce("Waits for its job to end")
+			.doesNotContain("19:11");
 	}
 
 	private TestCluster.Builder start(boolean security, Class<?>... sources) {

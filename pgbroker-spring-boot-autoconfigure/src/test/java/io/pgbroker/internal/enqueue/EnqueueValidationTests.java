@@ -194,8 +194,8 @@ class EnqueueValidationTests {
 				refused("unknown group", MAIL.group(99), "group 99 does not exist", "group 99 does not exist"),
 				refused("unique key and a parent", MAIL.uniqueKey("k").dependsOn(1), "a merge would drop",
 						"a merge would drop"),
-				refused("idempotency key and a group", MAIL.idempotencyKey("k", SECOND).group(99), "a merge would drop",
-						"a merge would drop"));
+				refused("idempotency key and an unknown group", MAIL.idempotencyKey("k", SECOND).group(99),
+						"group 99 does not exist", "group 99 does not exist"));
 	}
 
 	/**

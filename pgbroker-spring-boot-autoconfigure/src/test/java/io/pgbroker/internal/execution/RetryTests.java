@@ -15,6 +15,7 @@ import io.pgbroker.JobRequest;
 import io.pgbroker.JobState;
 import io.pgbroker.RetryAfterException;
 import io.pgbroker.SnoozeException;
+import io.pgbroker.fixture.Gate;
 import io.pgbroker.fixture.TestCluster;
 import io.pgbroker.fixture.TestNode;
 import io.pgbroker.internal.handler.RetryPolicy;
@@ -22,6 +23,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 class RetryTests {
 
@@ -108,6 +111,48 @@ class RetryTests {
 	}
 
 	@Test
+	void retryAfterRecordsItsCauseAlsoOnTheLastAttempt() {
+		TestNode node = this.cluster.worker("pgbroker.handlers.plain.max-attempts=2").script((job) -> {
+			throw (job.attempt() == 1) ? new RetryAfterException(Duration.ZERO, new IOException("429"))
+					: RetryAfterException.holdingKey(Duration.ZERO, new IOException("429"));
+		});
+		assertThat(node.awaitState(node.enqueue("plain"), JobState.FAILED).errors())
+			.extracting((error) -> error.type() + " " + error.message())
+			.containsExactly("java.io.IOException 429", "java.io.IOException 429");
+	}
+
+	@Test
+	void timeOutsFollowATimetableThatIsGivenAsAList() {
+		Gate gate = this.cluster.closeLater(new Gate());
+		TestNode node = this.cluster
+			.worker("pgbroker.handlers.plain.backoff[0]=0", "pgbroker.handlers.plain.backoff[1]=1 Day 2h",
+					"pgbroker.handlers.plain.timeout=100ms")
+			.script((job) -> gate.pass());
+		long id = node.enqueue("plain");
+		Job job = await().until(() -> node.job(id), (found) -> found.errors().size() == 2);
+		assertThat(job.runAt()).isEqualTo(job.errors().get(1).at().plus(Duration.ofHours(26)));
+	}
+
+	@Test
+	void suspectIsToldItsWaitFromTheTimetable() {
+		TestNode producer = this.cluster.producer();
+		long id = producer.enqueue("plain");
+		producer.jdbc().update("UPDATE pgbroker.job SET rescues = 2, attempt = 1");
+		Gate gate = this.cluster.closeLater(new Gate());
+		this.cluster.worker("pgbroker.handlers.plain.backoff=1m, 5 minutes,1h", "pgbroker.worker.auto-startup=false")
+			.script((job) -> gate.pass())
+			.container()
+			.start();
+		await().until(() -> this.cluster.database().count("pgbroker.job WHERE id = ? AND crash_delay = '5m'", id) == 1);
+	}
+
+	@Test
+	void timetableWithABadEntryStopsStartUp() {
+		assertThatThrownBy(() -> this.cluster.worker("pgbroker.handlers.plain.backoff=1m, 5, 1h"))
+			.hasStackTraceContaining("backoff '5' has no unit");
+	}
+
+	@Test
 	void retryAfterOnTheLastAttemptFails() {
 		TestNode node = this.cluster.worker("pgbroker.handlers.plain.max-attempts=1").script((job) -> {
 			throw new RetryAfterException(Duration.ZERO);
@@ -153,7 +198,7 @@ class RetryTests {
 
 	@Test
 	void backoffDoublesWithJitterUpToItsMaximum() {
-		RetryPolicy policy = new RetryPolicy(Integer.MAX_VALUE, Duration.ofSeconds(10), Duration.ofHours(6), List.of(),
+		RetryPolicy policy = new RetryPolicy(Integer.MAX_VALUE, List.of(Duration.ofSeconds(10)), Duration.ofHours(6), List.of(),
 				null);
 		assertThat(policy.delayAfter(1)).isBetween(Duration.ofSeconds(10), Duration.ofSeconds(12));
 		assertThat(policy.delayAfter(4)).isBetween(Duration.ofSeconds(64), Duration.ofSeconds(96));

@@ -1,6 +1,7 @@
 package io.pgbroker.internal.maintenance;
 
 import java.time.Duration;
+import java.time.Instant;
 
 import io.pgbroker.JobSchedules;
 import io.pgbroker.JobState;
@@ -40,6 +41,19 @@ class ClockStepTests {
 		this.faults.stepClockBackAnHour();
 		await().until(() -> this.database.count("pgbroker.history WHERE run_at < pgbroker.now()") >= 3);
 		assertThat(new HealthStore(node.bean(Database.class)).cronLag()).isLessThan(Duration.ofMinutes(1));
+	}
+
+	@Test
+	void fixedDelayGoesOnAndALaterStartStays() {
+		TestNode node = this.cluster.worker("pgbroker.worker.lease=3s");
+		JobSchedules schedules = node.bean(JobSchedules.class);
+		Instant start = Instant.parse("2100-01-01T00:00:00Z");
+		schedules.create(ScheduleRequest.fixedRate("later", Duration.ofMillis(100), request("other")).startAt(start));
+		schedules.create(ScheduleRequest.fixedDelay("often", Duration.ofMillis(100), request("plain")));
+		await().until(() -> this.database.count("pgbroker.history") > 0);
+		this.faults.stepClockBackAnHour();
+		await().until(() -> this.database.count("pgbroker.history WHERE run_at < pgbroker.now()") >= 3);
+		assertThat(schedules.find("later").orElseThrow().nextFiring()).isEqualTo(start);
 	}
 
 	@Test
