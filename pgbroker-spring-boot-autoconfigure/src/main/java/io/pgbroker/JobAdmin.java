@@ -35,7 +35,7 @@ public interface JobAdmin {
 
 	/**
 	 * Retry a {@link JobState#FAILED failed} job, and have it do a step and all later ones
-	 * again. The signals that those steps read can be read again, and their children that
+	 * again. The signals that the later steps read can be read again, and children that
 	 * have not ended are cancelled.
 	 * @param id the job's id
 	 * @param step the {@link JobStep#number() number} of one of its {@link JobDetails#steps() steps}

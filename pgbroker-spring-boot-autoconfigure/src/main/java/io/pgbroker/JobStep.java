@@ -91,8 +91,8 @@ public interface JobStep {
 	}
 
 	/**
-	 * How a step stands. Only a wait for a signal times out, and only a child fails or is
-	 * cancelled: a step whose work throws is not recorded.
+	 * How a step stands. Only a wait for a signal times out, and only a child is
+	 * cancelled. A step whose work throws is recorded only if its handler goes on to a wait or a child.
 	 */
 	enum State {
 

@@ -42,7 +42,7 @@ final class Call implements JobInterceptor.Invocation {
 	}
 
 	/**
-	 * A handler that has come to a wait has not failed, whatever it then throws.
+	 * A handler that has come to a wait has not failed, whatever it then throws. One whose context has failed has not succeeded.
 	 */
 	@Override
 	public void proceed() throws Throwable {
@@ -50,14 +50,15 @@ final class Call implements JobInterceptor.Invocation {
 			callHandler();
 		}
 		catch (Throwable ex) {
-			if (this.run.suspension() == null) {
-				throw ex;
+			if (this.run.halt().suspension() == null) {
+				throw Objects.requireNonNullElse(this.run.halt().fault(), ex);
 			}
 		}
 	}
 
 	private void callHandler() throws Throwable {
 		Object result = this.run.endpoint().invoker().invoke(this.payload, this.context, (this.transaction != null) ? this.transaction : this::fromTheTop);
+		this.run.halt().throwIfHalted();
 		if (this.transaction != null) {
 			this.transaction.throwUnlessSettled();
 		}
@@ -70,13 +71,13 @@ final class Call implements JobInterceptor.Invocation {
 	 * Advice that retries the method starts it from the top, as a new attempt does.
 	 */
 	private @Nullable Object fromTheTop(HandlerCall.Work method) throws Throwable {
-		this.run.throwIfSuspended();
+		this.run.halt().throwIfHalted();
 		this.context.steps().log().restart();
 		return method.run();
 	}
 
 	Outcome outcome() {
-		return Objects.requireNonNullElse(this.run.suspension(), this.outcome);
+		return Objects.requireNonNullElse(this.run.halt().suspension(), this.outcome);
 	}
 
 	boolean neverBegan() {

@@ -8,7 +8,6 @@ import io.pgbroker.JobDetails.Progress;
 import io.pgbroker.internal.handler.JobEndpoint;
 import io.pgbroker.internal.job.Outcome;
 import io.pgbroker.internal.job.RunId;
-import io.pgbroker.internal.job.StepKey;
 import io.pgbroker.internal.transaction.CurrentJob;
 import org.jspecify.annotations.Nullable;
 
@@ -47,10 +46,7 @@ public final class Execution {
 	 */
 	private volatile @Nullable Outcome verdict;
 
-	/**
-	 * Set once the handler has come to a wait. It stands, whatever the handler catches.
-	 */
-	private volatile @Nullable Outcome suspension;
+	private final Halt halt = new Halt();
 
 	private volatile Commit commit = Commit.NONE;
 
@@ -204,29 +200,15 @@ public final class Execution {
 		return this.verdict;
 	}
 
-	/**
-	 * End this run at a step that is not over, and return what unwinds its handler.
-	 */
-	Suspension suspendAt(StepKey step) {
-		this.suspension = Outcome.waiting(step);
-		return new Suspension();
-	}
-
-	@Nullable Outcome suspension() {
-		return this.suspension;
-	}
-
-	void throwIfSuspended() {
-		if (this.suspension != null) {
-			throw new Suspension();
-		}
+	Halt halt() {
+		return this.halt;
 	}
 
 	/**
 	 * Keep a handler that has to wait, or has been told to stop, from beginning more work.
 	 */
 	void throwUnlessItMayGoOn() {
-		throwIfSuspended();
+		this.halt.throwIfHalted();
 		if (this.verdict != null) {
 			throw new JobTakenException(this, false);
 		}

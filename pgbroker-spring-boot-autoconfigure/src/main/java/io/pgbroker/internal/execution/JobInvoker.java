@@ -159,7 +159,7 @@ public final class JobInvoker {
 			return call.outcome();
 		}
 		catch (Throwable ex) {
-			if (run.suspension() != null) {
+			if (run.halt().suspension() != null) {
 logger.warn("An interceptor failed after " + run + " had begun to wait", ex);
 return call.outcome();
 }

@@ -1,9 +1,13 @@
 package io.pgbroker.internal.execution;
 
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
@@ -30,6 +34,8 @@ final class StepLog {
 	 */
 	private static final int MAX_LOADED_BYTES = 4 << 20;
 
+	private static final String INSIDE = " in ";
+
 	private final ClaimedJob job;
 
 	private final CallerTransactions callers;
@@ -46,6 +52,16 @@ final class StepLog {
 	private final Map<Long, StepKey> children = new HashMap<>();
 
 	private final Map<StepKey, StepRecord> recorded = new HashMap<>();
+
+	/**
+	 * The number of each recorded step's enclosing step, which may not be recorded itself, by its digest.
+	 */
+	private final Map<String, Integer> outerNumbers = new HashMap<>();
+
+	/**
+	 * What the outermost steps have thrown that have not succeeded since.
+	 */
+	private final Map<Name, List<Thrown>> thrown = new LinkedHashMap<>();
 
 	/**
 	 * Whether the tables may have steps that the run can still come to, and that are not loaded.
@@ -69,6 +85,7 @@ final class StepLog {
 		locked(() -> {
 			this.outdated |= !this.occurrences.isEmpty();
 			this.occurrences.clear();
+			this.thrown.clear();
 		});
 	}
 
@@ -82,14 +99,17 @@ final class StepLog {
 			Entry outer = this.enclosing.get(Thread.currentThread());
 			Map<Name, Integer> counted = (outer != null) ? outer.inner() : this.occurrences;
 			Name counter = new Name(kind, name);
-			StepKey key = new StepKey(kind, (outer != null) ? outer.qualify(name) : name, counted.getOrDefault(counter, 0) + 1);
+			if (outer == null && this.enclosing.values().stream().anyMatch((other) -> other.outer() == null && other.counter().equals(counter))) {
+				throw new MisuseException("Step '" + name + "' runs on two threads at once, so a later run could not tell which is which. Give each a name of its own");
+			}
+			StepKey key = new StepKey(kind, (outer != null) ? name + INSIDE + digest(outer.key()) : name, counted.getOrDefault(counter, 0) + 1);
 			StepRecord record = this.recorded.get(key);
-			if (record == null && ++this.size > MAX_STEPS) {
+			if (record == null && this.size >= MAX_STEPS) {
 				throw new MisuseException("Step '" + name + "' is one too many: a job can have " + MAX_STEPS
 						+ " steps, waits and children. Do more in each step, or enqueue a new job for the rest");
 			}
 			counted.put(counter, key.occurrence());
-			int number = (record != null) ? record.number() : (outer != null) ? outer.number() : ++this.lastNumber;
+			int number = (record != null) ? record.number() : (outer != null) ? outer.number() : newNumber(key);
 			Entry entry = new Entry(key, number, record, outer, counter, new HashMap<>(0));
 			this.enclosing.put(Thread.currentThread(), entry);
 			return entry;
@@ -99,19 +119,60 @@ final class StepLog {
 		}
 	}
 
+	private int newNumber(StepKey key) {
+		Integer ofInnerSteps = this.outerNumbers.isEmpty() ? null : this.outerNumbers.get(digest(key));
+		return (ofInnerSteps != null) ? ofInnerSteps : ++this.lastNumber;
+	}
+
 	/**
-	 * Leave a step. If it did not finish, a handler that tries again is at the same one, which
-	 * may have been recorded after all.
+	 * Stands for a step in the names of those inside it, so that they fit the index at any depth.
 	 */
-	void leave(Entry entry, boolean finished) {
+	private static String digest(StepKey key) {
+		return UUID.nameUUIDFromBytes((key.occurrence() + " " + key.name()).getBytes(StandardCharsets.UTF_8)).toString();
+	}
+
+	/**
+	 * Leave a step. If it threw and is not recorded, a handler that tries again is at the same one.
+	 */
+	void leave(Entry entry, @Nullable Throwable error) {
 		locked(() -> {
 			this.enclosing.compute(Thread.currentThread(), (thread, left) -> entry.outer());
-			if (!finished) {
-				int occurrence = entry.key().occurrence();
-				((entry.outer() != null) ? entry.outer().inner() : this.occurrences).replace(entry.counter(), occurrence, occurrence - 1);
-				this.outdated = true;
+			if (error == null || entry.record() != null) {
+				this.size += (entry.record() == null) ? 1 : 0;
+				if (entry.outer() == null) {
+this.thrown.remove(entry.counter());
+}
+				return;
+			}
+			((entry.outer() != null) ? entry.outer().inner() : this.occurrences).merge(entry.counter(), -1, Integer::sum);
+			if (entry.outer() == null && entry.key().kind() == Kind.STEP) {
+				this.thrown.computeIfAbsent(entry.counter(), (name) -> new ArrayList<>()).add(new Thrown(entry.key(), entry.number(), error));
 			}
 		});
+	}
+
+	/**
+	 * Count the steps that have thrown as done, and return them for the caller to record.
+	 */
+	List<Thrown> takeThrown() {
+		List<Thrown> taken = new ArrayList<>();
+		locked(() -> {
+			this.thrown.forEach((name, tries) -> tries.forEach((step) -> taken.add(new Thrown(
+					new StepKey(name.kind(), name.name(), this.occurrences.merge(name, 1, Integer::sum)), step.number(), step.error()))));
+			this.thrown.clear();
+			this.size += taken.size();
+		});
+		return taken;
+	}
+
+	boolean isInsideAStep() {
+		this.lock.lock();
+		try {
+			return this.enclosing.containsKey(Thread.currentThread());
+		}
+		finally {
+			this.lock.unlock();
+		}
 	}
 
 	void spawned(long child, StepKey key) {
@@ -140,8 +201,11 @@ final class StepLog {
 	 * Return a recorded step's value, which has no bytes if there is none.
 	 */
 	byte[] valueOf(StepRecord step) {
-		return Objects.requireNonNull(((step.stored() != null) ? step
-				: this.callers.readAs(null, (sql) -> new StepStore(sql).find(this.job.run().id(), step.key()))).stored()).bytes();
+		return Objects.requireNonNull(((step.stored() != null) ? step : find(step.key()).orElseThrow()).stored()).bytes();
+	}
+
+	Optional<StepRecord> find(StepKey key) {
+		return this.callers.readAs(null, (sql) -> new StepStore(sql).find(this.job.run().id(), key));
 	}
 
 	private void load() {
@@ -151,6 +215,10 @@ final class StepLog {
 		for (StepRecord step : this.callers.readAs(null, (sql) -> new JobStore(sql).steps(this.job.run().id(), MAX_LOADED_BYTES))) {
 			this.recorded.put(step.key(), step);
 			this.lastNumber = Math.max(this.lastNumber, step.number());
+			int inside = step.name().lastIndexOf(INSIDE);
+			if (inside >= 0) {
+				this.outerNumbers.put(step.name().substring(inside + INSIDE.length()), step.number());
+			}
 			if (step.child() != null) {
 				this.children.put(step.child(), step.key());
 			}
@@ -178,15 +246,9 @@ final class StepLog {
 	 * count would take the next step of their name for one that is finished
 	 */
 	record Entry(StepKey key, int number, @Nullable StepRecord record, @Nullable Entry outer, Name counter, Map<Name, Integer> inner) {
+	}
 
-		/**
-		 * With a digest, so that the name fits the index at any depth.
-		 */
-		private String qualify(String name) {
-			return name + " in " + UUID
-				.nameUUIDFromBytes((this.key.occurrence() + " " + this.key.name()).getBytes(StandardCharsets.UTF_8));
-		}
-
+	record Thrown(StepKey key, int number, Throwable error) {
 	}
 
 	/**

@@ -7,6 +7,7 @@ import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 
+import io.pgbroker.JobStep;
 import io.pgbroker.internal.execution.StepStore.Finished;
 import io.pgbroker.internal.transaction.CallerTransactions;
 import org.apache.commons.logging.LogFactory;
@@ -96,7 +97,7 @@ public final class StepRecorder {
 	private Set<Long> write(List<Finished> steps) {
 		boolean interrupted = Thread.interrupted();
 		try {
-			return this.callers.recordAs(null, (sql, hints) -> new StepStore(sql).finish(steps));
+			return this.callers.recordAs(null, (sql, hints) -> new StepStore(sql).finish(steps, JobStep.State.SUCCEEDED));
 		}
 		finally {
 			if (interrupted) {

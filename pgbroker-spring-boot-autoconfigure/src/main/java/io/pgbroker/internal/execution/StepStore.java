@@ -4,8 +4,10 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 
+import io.pgbroker.JobStep;
 import io.pgbroker.internal.jdbc.Columns;
 import io.pgbroker.internal.jdbc.Sql;
 import io.pgbroker.internal.job.RunId;
@@ -26,23 +28,23 @@ final class StepStore {
 		this.sql = sql;
 	}
 
-	StepRecord find(long job, StepKey key) {
-		return this.sql.queryOne(FIND, (row, index) -> StepRecord.read(row), job, key.kind().name(), key.name(),
+	Optional<StepRecord> find(long job, StepKey key) {
+		return this.sql.queryFirst(FIND, (row, index) -> StepRecord.read(row), job, key.kind().name(), key.name(),
 				key.occurrence());
 	}
 
 	/**
 	 * Return the jobs whose runs are still current.
 	 */
-	Set<Long> finish(List<Finished> steps) {
-		return Set.copyOf(this.sql.query("SELECT pgbroker.finish_steps(?, ?, ?::text[], ?, ?, ?, ?)",
+	Set<Long> finish(List<Finished> steps, JobStep.State state) {
+		return Set.copyOf(this.sql.query("SELECT pgbroker.finish_steps(?, ?, ?::text[], ?, ?, ?, ?, ?)",
 				(row, index) -> row.getLong(1), steps.stream().mapToLong((step) -> step.run().id()).toArray(),
 				steps.stream().mapToInt((step) -> step.run().token()).toArray(),
 				Columns.texts(steps, (step) -> step.key().name()),
 				steps.stream().mapToInt((step) -> step.key().occurrence()).toArray(),
 				steps.stream().mapToInt(Finished::number).toArray(),
 				steps.stream().mapToLong(Finished::micros).toArray(),
-				steps.stream().map(Finished::value).toArray(byte[][]::new)));
+				steps.stream().map(Finished::value).toArray(byte[][]::new), state.name()));
 	}
 
 	/**

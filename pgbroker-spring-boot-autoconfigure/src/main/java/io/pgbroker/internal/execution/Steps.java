@@ -1,6 +1,7 @@
 package io.pgbroker.internal.execution;
 
 import java.lang.reflect.Type;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -8,6 +9,7 @@ import java.util.function.Consumer;
 
 import io.pgbroker.JobContext.Step;
 import io.pgbroker.JobRequest;
+import io.pgbroker.JobStep;
 import io.pgbroker.JobStep.Kind;
 import io.pgbroker.internal.execution.StepLog.Entry;
 import io.pgbroker.internal.execution.StepStore.Finished;
@@ -31,8 +33,9 @@ record Steps(Execution run, StepLog log, RunServices services) {
 		return valued(name, type, (entry) -> {
 			long start = System.nanoTime();
 			T result = work.run();
-			if (!this.services.recorder().record(finished(entry, start, result, type))) {
-				throw new JobTakenException(this.run, false);
+			Finished step = finished(entry, start, result, type);
+			if (!this.run.halt().guard(() -> this.services.recorder().record(step))) {
+				throw this.run.halt().failWith(new JobTakenException(this.run, false));
 			}
 			return result;
 		});
@@ -40,7 +43,7 @@ record Steps(Execution run, StepLog log, RunServices services) {
 
 	<T, E extends Exception> @Nullable T transactional(String name, Type type, Step<T, E> work) throws E {
 		requireTheHandlersThread("The transactional step '" + name + "'");
-		return valued(name, type, (entry) -> inTransaction(work, (result, start) -> {
+		return valued(name, type, (entry) -> inTransaction(entry, work, (result, start) -> {
 			Finished step = finished(entry, start, result, type);
 			return (store) -> store.commit(step, null);
 		}));
@@ -49,14 +52,15 @@ record Steps(Execution run, StepLog log, RunServices services) {
 	long spawn(String name, Object job) {
 		requireTheHandlersThread("The child '" + name + "'");
 		if (job instanceof JobRequest request && request.getUniqueness() != null) {
-			throw new MisuseException("The child '" + name + "' has a unique or idempotency key, and so might be "
+			throw misuse("The child '" + name + "' has a unique or idempotency key, and so might be "
 					+ "someone else's job. Remove the key: a child is enqueued only once anyway");
 		}
+		recordCaughtFailures();
 		return Objects.requireNonNull(at(Kind.CHILD, name, (entry) -> {
 			if (entry.record() != null) {
 				return entry.record().child();
 			}
-			Long child = inTransaction(() -> this.services.jobs().get().enqueue(job).id(), (id, start) -> {
+			Long child = inTransaction(entry, () -> this.services.jobs().get().enqueue(job).id(), (id, start) -> {
 				Finished step = finished(entry, start, null, Object.class);
 				return (store) -> store.commit(step, id);
 			});
@@ -67,7 +71,29 @@ record Steps(Execution run, StepLog log, RunServices services) {
 
 	private <T, E extends Exception> @Nullable T valued(String name, Type type, AtStep<T, E> work) throws E {
 		this.services.encoder().payloads().checkReadable(type);
-		return at(Kind.STEP, name, (entry) -> (entry.record() != null) ? decode(entry.record(), type) : work.apply(entry));
+		return at(Kind.STEP, name, (entry) -> (entry.record() != null) ? this.<T, E>replay(entry.record(), type) : work.apply(entry));
+	}
+
+	@SuppressWarnings({ "unchecked", "TypeParameterUnusedInFormals" })
+	private <T, E extends Throwable> @Nullable T replay(StepRecord step, Type type) throws E {
+		if (step.state() == JobStep.State.FAILED) {
+			throw (E) this.run.halt().guard(() -> CaughtFailure.decode(step.name(), this.log.valueOf(step)));
+		}
+		return decode(step, type);
+	}
+
+	/**
+	 * For a handler that has caught what steps threw, and goes on to a wait or a child. A
+	 * later run would try those steps again, and might take another branch.
+	 */
+	void recordCaughtFailures() {
+		this.run.throwUnlessItMayGoOn();
+		List<StepLog.Thrown> thrown = this.log.isInsideAStep() ? List.of() : this.log.takeThrown();
+		if (!thrown.isEmpty()) {
+			this.run.halt().guard(() -> this.services.callers().recordAs(null, (sql, hints) -> new StepStore(sql).finish(thrown.stream()
+				.map((step) -> new Finished(this.run.job().run(), step.key(), step.number(), 0, CaughtFailure.encode(step.key().name(), step.error())))
+				.toList(), JobStep.State.FAILED)));
+		}
 	}
 
 	/**
@@ -75,26 +101,27 @@ record Steps(Execution run, StepLog log, RunServices services) {
 	 */
 	<T, E extends Exception> @Nullable T at(Kind kind, String name, AtStep<T, E> work) throws E {
 		this.run.throwUnlessItMayGoOn();
-		Entry entry = this.log.enter(kind, Names.check("A step's name", name));
-		boolean finished = false;
+		String checkedName = Names.check("A step's name", name);
+		Entry entry = this.run.halt().guard(() -> this.log.enter(kind, checkedName));
 		try {
 			T result = work.apply(entry);
-			finished = true;
+			this.log.leave(entry, null);
 			return result;
 		}
-		finally {
-			this.log.leave(entry, finished);
+		catch (Exception | Error ex) {
+			this.log.leave(entry, ex);
+			throw ex;
 		}
 	}
 
 	@SuppressWarnings({ "unchecked", "TypeParameterUnusedInFormals" })
 	<T> @Nullable T decode(StepRecord step, Type type) {
-		byte[] value = this.log.valueOf(step);
+		byte[] value = this.run.halt().guard(() -> this.log.valueOf(step));
 		return (value.length > 0) ? (T) this.services.encoder().payloads().decode(value, type) : null;
 	}
 
 	private Finished finished(Entry entry, long start, @Nullable Object result, Type type) {
-		this.run.throwIfSuspended();
+		this.run.halt().throwIfHalted();
 		return new Finished(this.run.job().run(), entry.key(), entry.number(),
 				TimeUnit.NANOSECONDS.toMicros(System.nanoTime() - start), (result != null)
 						? UnstorableResultException.encode(this.services.encoder(), this.run.job().type(), result, type) : new byte[0]);
@@ -104,15 +131,19 @@ record Steps(Execution run, StepLog log, RunServices services) {
 	 * Spring's advice throws only what the work does, or an unchecked exception.
 	 */
 	@SuppressWarnings("unchecked")
-	private <T, E extends Exception> @Nullable T inTransaction(Step<T, E> work, Recording<T> recording) throws E {
+	private <T, E extends Exception> @Nullable T inTransaction(Entry entry, Step<T, E> work, Recording<T> recording) throws E {
 		HandlerTransaction transaction = this.services.transactions().onRequest();
 		AtomicBoolean committed = new AtomicBoolean();
+		AtomicBoolean worked = new AtomicBoolean();
+		AtomicBoolean began = new AtomicBoolean();
 		long start = System.nanoTime();
 		try {
 			T returned = (T) transaction.execute(() -> {
 				FencedTransaction fenced = FencedTransaction.follow(this.run, transaction, this.services.callers(), committed::set);
+				began.set(true);
 				T result = work.run();
 				Consumer<StepStore> record = recording.of(result, start);
+				worked.set(true);
 				fenced.endWith((sql) -> record.accept(new StepStore(sql)));
 				return result;
 			});
@@ -121,7 +152,13 @@ record Steps(Execution run, StepLog log, RunServices services) {
 			}
 			return returned;
 		}
-		catch (RuntimeException | Error ex) {
+		catch (RuntimeException ex) {
+			// A commit may have happened although its reply, or a callback after it, failed.
+			boolean isTheStepsOwn = began.get() && !(ex instanceof JobTakenException)
+					&& (!worked.get() || this.run.halt().guard(() -> this.log.find(entry.key())).isEmpty());
+			throw isTheStepsOwn ? ex : this.run.halt().failWith(ex);
+		}
+		catch (Error ex) {
 			throw ex;
 		}
 		catch (Throwable ex) {
@@ -135,14 +172,14 @@ record Steps(Execution run, StepLog log, RunServices services) {
 	 */
 	void requireTheHandlersThread(String what) {
 		if (!this.run.equals(Execution.current())) {
-			throw new MisuseException(what + " is on another thread than the handler's. To work side by side, spawn child jobs");
+			throw misuse(what + " is on another thread than the handler's. To work side by side, spawn child jobs");
 		}
 		if (this.run.endpoint().batching().size() > 0) {
-			throw new MisuseException(what + " is in a batch handler, whose jobs cannot wait one by one. "
+			throw misuse(what + " is in a batch handler, whose jobs cannot wait one by one. "
 					+ "Remove batchSize, or enqueue a job for the rest of the work");
 		}
 		if (this.run.isCommitted()) {
-			throw new MisuseException(what + " comes after completeInTransaction, which has ended the job. Use transactionalStep in its place");
+			throw misuse(what + " comes after completeInTransaction, which has ended the job. Use transactionalStep in its place");
 		}
 		refuseInATransaction(what);
 	}
@@ -150,11 +187,15 @@ record Steps(Execution run, StepLog log, RunServices services) {
 	/**
 	 * A rollback would undo work that is recorded as done, and a wait would roll back.
 	 */
-	private static void refuseInATransaction(String what) {
+	private void refuseInATransaction(String what) {
 		if (TransactionSynchronizationManager.isActualTransactionActive()) {
-			throw new MisuseException(what + " is inside a transaction. Remove @Transactional from the handler, put its "
+			throw misuse(what + " is inside a transaction. Remove @Transactional from the handler, put its "
 					+ "writes in a transactionalStep or completeInTransaction, and keep other steps and waits outside those");
 		}
+	}
+
+	RuntimeException misuse(String message) {
+		return this.run.halt().failWith(new MisuseException(message));
 	}
 
 	interface AtStep<T, E extends Exception> {

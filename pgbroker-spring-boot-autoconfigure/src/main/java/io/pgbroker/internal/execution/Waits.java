@@ -7,13 +7,14 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Function;
 
 import io.pgbroker.JobFailedException;
 import io.pgbroker.JobSignal;
 import io.pgbroker.JobStep.Kind;
 import io.pgbroker.JobStep.State;
 import io.pgbroker.internal.execution.StepStore.Wait;
-import io.pgbroker.internal.handler.MisuseException;
+import io.pgbroker.internal.jdbc.Sql;
 import io.pgbroker.internal.job.JobStore;
 import io.pgbroker.internal.job.Outcome;
 import io.pgbroker.internal.job.StepKey;
@@ -45,18 +46,18 @@ record Waits(Execution run, Steps steps, CallerTransactions callers) {
 
 	Optional<JobSignal> awaitSignal(String name, Collection<String> signals, Duration timeout) {
 		if (signals.isEmpty() || signals.size() > MAX_SIGNAL_NAMES) {
-			throw new MisuseException("The wait '" + name + "' names " + signals.size() + " signals. Give it 1 to " + MAX_SIGNAL_NAMES);
+			throw this.steps.misuse("The wait '" + name + "' names " + signals.size() + " signals. Give it 1 to " + MAX_SIGNAL_NAMES);
 		}
 		StepRecord wait = pass(Kind.SIGNAL, name, new Wait(Outcome.bounded(timeout), null, signals.stream().map(Names::signal).toList()));
 		return Optional.ofNullable(wait.signal()).map((signal) -> new Received(signal, wait, this.steps));
 	}
 
 	private StepRecord pass(Kind kind, String name, Wait wait) {
-		this.steps.requireTheHandlersThread(((kind == Kind.SLEEP) ? "The sleep '" : "The wait '") + name + "'");
+		begin(((kind == Kind.SLEEP) ? "The sleep '" : "The wait '") + name + "'");
 		return Objects.requireNonNull(this.steps.at(kind, name, (entry) -> {
 			StepRecord step = current(entry.key(), entry.number(), entry.record(), wait);
 			if (step.state() == State.WAITING) {
-				throw this.run.suspendAt(step.key());
+				throw this.run.halt().suspendAt(step.key());
 			}
 			return step;
 		}));
@@ -64,19 +65,18 @@ record Waits(Execution run, Steps steps, CallerTransactions callers) {
 
 	@SuppressWarnings("TypeParameterUnusedInFormals")
 	<T> @Nullable T join(long id, Type type) {
-		this.steps.requireTheHandlersThread("The wait for job " + id);
-		this.run.throwUnlessItMayGoOn();
-		StepLog.Child child = this.steps.log().child(id);
+		begin("The wait for job " + id);
+		StepLog.Child child = this.run.halt().guard(() -> this.steps.log().child(id));
 		StepRecord step = current(child.key(), 0, child.record(), Wait.FOR_A_CHILD);
 		if (step.state() == State.WAITING) {
-			if (this.callers.readAs(null, (sql) -> new StepStore(sql).isBehindAnAncestor(id))) {
-				throw new MisuseException("The child '" + step.name() + "' could never start: it is behind a job that "
-						+ "waits for it, on the same ordered key. Give it another key or type");
+			if (read((sql) -> new StepStore(sql).isBehindAnAncestor(id))) {
+				throw this.steps.misuse("The child '" + step.name() + "' could never start: it is behind its parent, or "
+						+ "one of that job's ancestors, on the same ordered key. Give it another key or type");
 			}
-			throw this.run.suspendAt(step.key());
+			throw this.run.halt().suspendAt(step.key());
 		}
 		if (step.state() != State.SUCCEEDED) {
-			throw new JobFailedException(this.callers.readAs(null, (sql) -> new JobStore(sql).failedChild(id)), true);
+			throw new JobFailedException(read((sql) -> new JobStore(sql).failedChild(id)), true);
 		}
 		return (type == Void.class || type == void.class) ? null : this.steps.decode(step, type);
 	}
@@ -89,8 +89,24 @@ record Waits(Execution run, Steps steps, CallerTransactions callers) {
 			return this.callers.recordAs(null, (sql, hints) -> new StepStore(sql).reach(this.run.job().run(), key, number, wait));
 		}
 		catch (DataAccessException ex) {
-			throw JobTakenException.ifRefused(this.run, ex);
+			throw this.run.halt().failWith(JobTakenException.ifRefused(this.run, ex));
 		}
+	}
+
+	/**
+	 * Check that the run can wait here.
+	 * @param what what the wait is, to begin an error with
+	 */
+	private void begin(String what) {
+		this.steps.requireTheHandlersThread(what);
+		if (this.steps.log().isInsideAStep()) {
+			throw this.steps.misuse(what + " is inside a step, whose work would repeat after it. Put it after the step");
+		}
+		this.steps.recordCaughtFailures();
+	}
+
+	private <T> T read(Function<Sql, T> work) {
+		return this.run.halt().guard(() -> this.callers.readAs(null, work));
 	}
 
 	private record Received(String name, StepRecord step, Steps steps) implements JobSignal {

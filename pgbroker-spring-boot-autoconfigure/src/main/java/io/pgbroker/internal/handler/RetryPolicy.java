@@ -1,6 +1,7 @@
 package io.pgbroker.internal.handler;
 
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 
@@ -72,7 +73,7 @@ public record RetryPolicy(int maxAttempts, List<Duration> backoff, Duration maxB
 	}
 
 	private boolean isFinal(Throwable error) {
-		return error instanceof UnstorableResultException || error instanceof MisuseException || (error instanceof JobFailedException failed && failed.isChild())
+		return error instanceof UnstorableResultException || error instanceof MisuseException || Arrays.stream(error.getSuppressed()).anyMatch(RecordedFailure.class::isInstance) || (error instanceof JobFailedException failed && failed.isChild())
 				|| this.noRetryFor.stream().anyMatch((type) -> type.isInstance(error));
 	}
 

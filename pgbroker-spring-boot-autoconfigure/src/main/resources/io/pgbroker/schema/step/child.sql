@@ -32,7 +32,7 @@ BEGIN
     WHERE s.child_id = its_child;
 END $$;
 
--- Whether a child is of an ordered key whose turn its parent, or an ancestor that waits for it, keeps.
+-- Whether a child is of an ordered key whose turn one of its ancestors keeps.
 CREATE OR REPLACE FUNCTION pgbroker.is_behind_an_ancestor(its_child bigint) RETURNS boolean
 LANGUAGE plpgsql STABLE SET enable_seqscan = off AS $$
 DECLARE
@@ -48,9 +48,7 @@ BEGIN
         IF (SELECT (type, tenant, key) = (j.type, j.tenant, pgbroker.short_key(coalesce(j.key, ''))) FROM pgbroker.permit WHERE id = ancestor) THEN
             RETURN true;
         END IF;
-        ancestor := (SELECT job_id FROM pgbroker.step s
-                     WHERE child_id = ancestor AND (SELECT (reason, step_name, step_occurrence) = (s.kind, s.name, s.occurrence)
-                                                    FROM pgbroker.blocked WHERE id = s.job_id));
+        ancestor := (SELECT job_id FROM pgbroker.step WHERE child_id = ancestor);
     END LOOP;
     RETURN false;
 END $$;

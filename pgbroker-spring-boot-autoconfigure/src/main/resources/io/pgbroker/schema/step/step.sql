@@ -1,19 +1,20 @@
 -- A handler's record of its steps. A later run reads it, and so does not repeat them.
 
--- Notes steps that runs have finished, and returns the jobs whose runs are still current.
+-- Notes steps that have SUCCEEDED or FAILED, and returns the jobs whose runs are still current.
 CREATE OR REPLACE FUNCTION pgbroker.finish_steps(
-    ids bigint[], tokens integer[], names text[], occurrences integer[], numbers integer[], micros bigint[], results bytea[])
+    ids bigint[], tokens integer[], names text[], occurrences integer[], numbers integer[], micros bigint[], results bytea[],
+    their_state text)
 RETURNS SETOF bigint
 LANGUAGE plpgsql SET enable_seqscan = off AS $$
 DECLARE
     clock CONSTANT timestamptz := pgbroker.now();
 BEGIN
     RETURN QUERY
-    INSERT INTO pgbroker.step (job_id, name, occurrence, number, value, started_at, finished_at, tenant)
-    SELECT run.id, name, occurrence, number, result, clock - took * interval '1 microsecond', clock, tenant
+    INSERT INTO pgbroker.step (job_id, name, occurrence, number, state, value, started_at, finished_at, tenant)
+    SELECT run.id, name, occurrence, number, their_state, result, clock - took * interval '1 microsecond', clock, tenant
     FROM unnest(ids, tokens, names, occurrences, numbers, micros, results) AS run (id, token, name, occurrence, number, took, result),
         LATERAL (SELECT tenant FROM pgbroker.job WHERE id = run.id AND token = run.token LIMIT 1) j
-    ON CONFLICT (job_id, kind, name, occurrence) DO UPDATE SET value = excluded.value
+    ON CONFLICT (job_id, kind, name, occurrence) DO UPDATE SET (state, value) = (excluded.state, excluded.value)
     RETURNING job_id;
 END $$;
 
@@ -24,14 +25,20 @@ CREATE OR REPLACE FUNCTION pgbroker.commit_step(
     result bytea, child_job bigint)
 RETURNS void
 LANGUAGE plpgsql SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    is_unique boolean;
 BEGIN
     INSERT INTO pgbroker.step (job_id, kind, name, occurrence, number, state, value, child_id, started_at, finished_at, tenant)
     SELECT id, CASE WHEN child_job IS NULL THEN 'STEP' ELSE 'CHILD' END, step_name, its_occurrence, its_number,
            CASE WHEN child_job IS NULL THEN 'SUCCEEDED' ELSE 'WAITING' END, result, child_job,
            pgbroker.now() - micros * interval '1 microsecond', CASE WHEN child_job IS NULL THEN pgbroker.now() END, tenant
-    FROM pgbroker.job WHERE id = run_id AND token = run_token FOR SHARE SKIP LOCKED;
+    FROM pgbroker.job WHERE id = run_id AND token = run_token FOR SHARE SKIP LOCKED
+    RETURNING (SELECT unique_key IS NOT NULL FROM pgbroker.job WHERE id = run_id) INTO is_unique;
     IF NOT FOUND THEN
         PERFORM pgbroker.refuse_run(run_id, run_token);
+    ELSIF is_unique THEN
+        -- A request that merged into it from now on would have this done again.
+        UPDATE pgbroker.job SET unique_key = NULL WHERE id = run_id;
     END IF;
 END $$;
 
@@ -79,8 +86,9 @@ BEGIN
     WHERE (s.job_id, s.kind, s.name, s.occurrence) = (its_job, its_kind, step_name, its_occurrence);
 END $$;
 
--- Retries a failed job, which forgets the step of this number and all later ones. Their signals can be read again,
--- and their children that have not ended are cancelled. Returns as retry does.
+-- Retries a failed job, which forgets the step of this number and all later ones. The signals of the later ones can be
+-- read again, but not its own, which may be what went wrong. Their children that have not ended are cancelled.
+-- Returns as retry does.
 CREATE OR REPLACE FUNCTION pgbroker.retry_from(its_job bigint, first_number integer, scope text) RETURNS timestamptz
 LANGUAGE plpgsql SET enable_seqscan = off AS $$
 DECLARE
@@ -91,9 +99,9 @@ BEGIN
         due := pgbroker.retry(its_job, scope);
     END IF;
     FOR forgotten IN
-        DELETE FROM pgbroker.step WHERE due IS NOT NULL AND job_id = its_job AND number >= first_number RETURNING signal_id, child_id
+        DELETE FROM pgbroker.step WHERE due IS NOT NULL AND job_id = its_job AND number >= first_number RETURNING number, signal_id, child_id
     LOOP
-        UPDATE pgbroker.signal SET read_at = NULL WHERE (job_id, id) = (its_job, forgotten.signal_id);
+        UPDATE pgbroker.signal SET read_at = NULL WHERE (job_id, id) = (its_job, forgotten.signal_id) AND forgotten.number > first_number;
         PERFORM pgbroker.cancel(forgotten.child_id) WHERE forgotten.child_id IS NOT NULL;
     END LOOP;
     RETURN due;

@@ -22,7 +22,7 @@ COMMENT ON COLUMN pgbroker.step.kind IS 'STEP, SLEEP, SIGNAL or CHILD.';
 COMMENT ON COLUMN pgbroker.step.occurrence IS 'Counts the steps of one kind and name in a job, from 1.';
 COMMENT ON COLUMN pgbroker.step.number IS 'Orders a job''s steps. Those inside another step have its number.';
 COMMENT ON COLUMN pgbroker.step.state IS 'WAITING, SUCCEEDED, TIMED_OUT, FAILED or CANCELLED. A sleep stays WAITING, and is over once until has passed.';
-COMMENT ON COLUMN pgbroker.step.value IS 'The result of a step or a child.';
+COMMENT ON COLUMN pgbroker.step.value IS 'The result of a step or a child, or the error of a step that FAILED.';
 COMMENT ON COLUMN pgbroker.step.until IS 'When a sleep ends, or a wait for a signal times out.';
 COMMENT ON COLUMN pgbroker.step.signals IS 'The names of the signals that it waits for.';
 COMMENT ON COLUMN pgbroker.step.child IS 'A child that did not succeed, as find gave it then.';

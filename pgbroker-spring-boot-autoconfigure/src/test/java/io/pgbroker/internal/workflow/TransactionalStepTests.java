@@ -9,6 +9,7 @@ import java.util.stream.IntStream;
 import io.pgbroker.Job;
 import io.pgbroker.JobContext;
 import io.pgbroker.JobState;
+import io.pgbroker.RetryAfterException;
 import io.pgbroker.fixture.Gate;
 import io.pgbroker.fixture.TestCluster;
 import io.pgbroker.fixture.TestDatabase;
@@ -85,6 +86,18 @@ class TransactionalStepTests {
 				return null;
 			});
 		}
+	}
+
+	@Test
+	void requestWithItsUniqueKeyDoesNotHaveAFinishedStepDoneAgain() {
+		TestNode node = this.cluster.worker();
+		node.script((job) -> {
+			job.transactionalStep("write", () -> node.writeEffect(job.id(), ""));
+			throw new RetryAfterException(Duration.ofDays(1));
+		});
+		long first = node.awaitState(node.enqueue(request("plain").uniqueKey("u")), JobState.SCHEDULED).id();
+		node.awaitState(node.enqueue(request("plain").uniqueKey("u")), JobState.SCHEDULED);
+		assertThat(node.jdbc().queryForList("SELECT job_id FROM effect ORDER BY 1", Long.class)).containsExactly(first, first + 1);
 	}
 
 	@Test

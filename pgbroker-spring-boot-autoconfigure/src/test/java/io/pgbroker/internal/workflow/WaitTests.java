@@ -1,5 +1,6 @@
 package io.pgbroker.internal.workflow;
 
+import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -33,6 +34,7 @@ import org.springframework.core.ParameterizedTypeReference;
 import static io.pgbroker.fixture.TestNode.request;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.assertj.core.api.Assertions.tuple;
 import static org.awaitility.Awaitility.await;
 
@@ -87,7 +89,7 @@ class WaitTests {
 	void handlerThatCatchesTheSuspensionCanNeitherRecordNorComplete() {
 		TestNode node = this.cluster.worker();
 		node.script((job) -> {
-			for (Runnable call : List.<Runnable>of(() -> job.step("outer", () -> swallow(() -> job.sleep("nap", MONTH))),
+			for (Runnable call : List.<Runnable>of(() -> job.sleep("nap", MONTH),
 					() -> job.step("next", () -> this.seen.add("ran")), () -> job.spawn("child", request("other")),
 					() -> job.completeInTransaction(() -> node.writeEffect(job.id(), "")))) {
 				swallow(call);
@@ -97,6 +99,67 @@ class WaitTests {
 		assertThat(steps(node, id)).extracting(JobStep::kind).containsExactly(JobStep.Kind.SLEEP);
 		assertThat(this.seen).isEmpty();
 		assertThat(this.database.count("effect")).isZero();
+	}
+
+	@Test
+	void stepWhoseFailureWasCaughtBeforeAWaitFailsTheSameWayInEveryLaterRun() {
+		AtomicInteger charges = new AtomicInteger();
+		TestNode node = this.cluster.worker().script((job) -> {
+			try {
+				job.transactionalStep("charge", Void.class, () -> {
+					throw new IOException("declined " + charges.incrementAndGet());
+				});
+			}
+			catch (IOException ex) {
+				this.seen.add(ex.getMessage());
+				job.sleep("nap", Duration.ofMillis(100));
+				throw ex;
+			}
+		});
+		assertThat(node.awaitState(node.enqueue("plain"), JobState.FAILED).errors()).hasSize(1);
+		assertThat(this.seen).containsExactly("declined 1", "declined 1");
+	}
+
+	@Test
+	void loopThatSleepsBetweenTriesMakesEachTryOnce() {
+		AtomicInteger tries = new AtomicInteger();
+		TestNode node = this.cluster.worker().script((job) -> {
+			while (this.seen.isEmpty()) {
+				try {
+					this.seen.add(job.step("try", int.class, () -> 1 / (tries.incrementAndGet() / 4)));
+				}
+				catch (ArithmeticException ex) {
+					job.sleep("between", Duration.ofMillis(50));
+				}
+			}
+		});
+		long id = node.awaitState(node.enqueue("plain"), JobState.SUCCEEDED).id();
+		assertThat(tries).hasValue(4);
+		assertThat(steps(node, id)).filteredOn((step) -> step.kind() == JobStep.Kind.STEP).extracting(JobStep::state)
+			.containsExactly(JobStep.State.FAILED, JobStep.State.FAILED, JobStep.State.FAILED, JobStep.State.SUCCEEDED);
+	}
+
+	@Test
+	void waitThatTheDatabaseRefusesCannotBeTakenForAFailureToMakeUpFor() {
+		TestNode node = this.cluster.worker().script((job) -> {
+			this.gate.pass();
+			swallow(() -> job.sleep("nap", Duration.ZERO));
+			this.seen.add(catchThrowable(() -> job.step("refund", () -> { })) == null);
+		});
+		long id = node.enqueue("plain");
+		this.gate.awaitArrivals(1);
+		OpenTransaction<Boolean> cancel = this.cluster.closeLater(new OpenTransaction<>(node, () -> node.jobs().cancel(id)));
+		this.gate.open();
+		await().until(() -> this.seen.size() == 1);
+		cancel.rollBack();
+		assertThat(node.awaitState(id, JobState.SUCCEEDED).errors()).isEmpty();
+		assertThat(this.seen).containsExactly(false, true);
+	}
+
+	@Test
+	void waitInsideAStepFailsTheJobEvenIfThatIsCaught() {
+		TestNode node = this.cluster.worker().script((job) -> swallow(() -> job.step("ask", () -> job.sleep("nap", MONTH))));
+		assertThat(node.awaitState(node.enqueue("plain"), JobState.FAILED).errors().get(0).message()).contains("Put it after the step");
 	}
 
 	private static void swallow(Runnable call) {
