@@ -1,7 +1,7 @@
 -- What a node reads of the jobs that it has claimed.
 
--- The jobs of a lease. Payloads of up to 16 kB come along, as far as they fit into max_bytes together. The node
--- reads the others when their jobs start.
+-- The jobs of a lease. A payload in the job's row comes along. So does a large one of up to 16 kB, if it fits into
+-- the job's share of max_bytes. The node reads the others when their jobs start.
 CREATE OR REPLACE FUNCTION pgbroker.leased_jobs(claimer uuid, lease_number bigint, max_bytes bigint)
 RETURNS TABLE (
     type text, tenant text, rank integer, run_at timestamptz, id bigint, token integer, attempt integer, rescues integer,
@@ -9,19 +9,16 @@ RETURNS TABLE (
 LANGUAGE plpgsql STABLE SET enable_seqscan = off AS $$
 #variable_conflict use_column
 DECLARE
-    small CONSTANT integer := 16384;
     l pgbroker.lease;
+    share bigint;
 BEGIN
     SELECT * INTO l FROM pgbroker.lease WHERE (node_id, number) = (claimer, lease_number);
+    share := least(16384, max_bytes / cardinality(l.job_ids));
     RETURN QUERY
-    SELECT type, tenant, ~priority, run_at, id, token, attempt, rescues, scheduled_for, key, headers, size,
-           CASE WHEN size <= small AND sum(size) FILTER (WHERE size <= small) OVER (ROWS UNBOUNDED PRECEDING) <= max_bytes
-                THEN coalesce(payload, (SELECT value FROM pgbroker.large_payload WHERE job_id = id)) END
-    FROM (
-        -- octet_length reads only the header of a large value.
-        SELECT type, tenant, priority, run_at, id, token, attempt, rescues, scheduled_for, key, headers, payload,
-               coalesce(octet_length(payload), (SELECT octet_length(value) FROM pgbroker.large_payload WHERE job_id = id)) AS size
-        FROM pgbroker.job
-        WHERE id = ANY (l.job_ids) AND ((id, token) IN (SELECT unnest(l.job_ids), unnest(l.tokens))) IS TRUE
-        OFFSET 0) leased;
+    SELECT type, tenant, ~priority, run_at, id, token, attempt, rescues, scheduled_for, key, headers,
+           -- octet_length reads only the header of a large value.
+           coalesce(octet_length(payload), (SELECT octet_length(value) FROM pgbroker.large_payload WHERE job_id = id)),
+           coalesce(payload, (SELECT value FROM pgbroker.large_payload WHERE job_id = id AND octet_length(value) <= share))
+    FROM pgbroker.job
+    WHERE id = ANY (l.job_ids) AND ((id, token) IN (SELECT unnest(l.job_ids), unnest(l.tokens))) IS TRUE;
 END $$;

@@ -25,7 +25,8 @@ BEGIN
     INSERT INTO pgbroker.job (id, enqueued_at, scheduled_for, run_at, priority, type, payload, key, headers, unique_key, tenant)
     VALUES (id, clock, scheduled_for, run_at, priority, type, payload, key, headers, unique_key, tenant);
     IF is_ready THEN
-        INSERT INTO pgbroker.ready VALUES (run_at, id, ~priority, 0, type, tenant);
+        INSERT INTO pgbroker.ready VALUES (run_at, id, ~priority, 0, type, tenant,
+            (SELECT pg_current_xact_id() FROM pgbroker.type_limit l WHERE l.type = enqueue_one.type));
     ELSE
         INSERT INTO pgbroker.scheduled VALUES (run_at, id, ~priority, 0, type, tenant);
     END IF;
@@ -56,8 +57,10 @@ BEGIN
         SELECT id, clock, scheduled_for, run_at, priority, type, pgbroker.place_payload(id, tenant, payload), key, headers, tenant
         FROM request
     ), due AS (
-        INSERT INTO pgbroker.ready (run_at, id, rank, token, type, tenant)
-        SELECT run_at, id, ~priority, 0, type, tenant FROM request WHERE run_at = clock AND is_blocked IS NOT TRUE
+        INSERT INTO pgbroker.ready (run_at, id, rank, token, type, tenant, added_by)
+        SELECT run_at, id, ~priority, 0, type, tenant,
+               CASE WHEN type = ANY (ARRAY(SELECT type FROM pgbroker.type_limit)) THEN pg_current_xact_id() END
+        FROM request WHERE run_at = clock AND is_blocked IS NOT TRUE
     ), later AS (
         INSERT INTO pgbroker.scheduled (run_at, id, rank, token, type, tenant)
         SELECT run_at, id, ~priority, 0, type, tenant FROM request WHERE run_at > clock AND is_blocked IS NOT TRUE

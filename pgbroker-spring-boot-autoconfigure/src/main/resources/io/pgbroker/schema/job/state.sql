@@ -87,7 +87,8 @@ BEGIN
         INSERT INTO pgbroker.scheduled VALUES (j.run_at, j.id, ~j.priority, j.token, j.type, j.tenant);
         RETURN 'SCHEDULED';
     END IF;
-    INSERT INTO pgbroker.ready VALUES (j.run_at, j.id, ~j.priority, j.token, j.type, j.tenant);
+    INSERT INTO pgbroker.ready VALUES (j.run_at, j.id, ~j.priority, j.token, j.type, j.tenant,
+        (SELECT pg_current_xact_id() FROM pgbroker.type_limit l WHERE l.type = j.type));
     RETURN 'READY';
 END $$;
 

@@ -70,13 +70,12 @@ CREATE TABLE pgbroker.ready (
     token    integer NOT NULL,
     type     text COLLATE "C" NOT NULL,
     tenant   text COLLATE "C" NOT NULL DEFAULT '',
-    added_by xid8 NOT NULL DEFAULT pg_current_xact_id(),
+    added_by xid8,
     PRIMARY KEY (type, tenant, rank, run_at, id)
 );
--- The condition is always true, and keeps other searches from choosing this index.
-CREATE INDEX ready_added ON pgbroker.ready (type, added_by) WHERE added_by > '0';
+CREATE INDEX ready_added ON pgbroker.ready (type, added_by) WHERE added_by IS NOT NULL;
 COMMENT ON TABLE pgbroker.ready IS 'Jobs that a worker may claim, in a lane for each type and tenant, in the order in which they run.';
-COMMENT ON COLUMN pgbroker.ready.added_by IS 'The transaction that made it ready, by which a limited type finds its new jobs.';
+COMMENT ON COLUMN pgbroker.ready.added_by IS 'For a type that has limits, the transaction that made it ready. A claim finds the new jobs by that.';
 COMMENT ON COLUMN pgbroker.ready.rank IS '~priority, so that one ascending row comparison gives the order.';
 
 CREATE TABLE pgbroker.scheduled (

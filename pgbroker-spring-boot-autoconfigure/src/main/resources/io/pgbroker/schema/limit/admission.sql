@@ -96,6 +96,8 @@ BEGIN
         DELETE FROM pgbroker.key_head WHERE type = l.type;
         PERFORM pgbroker.update_keys(a, taken => ARRAY(SELECT p FROM pgbroker.permit p WHERE type = l.type)) WHERE a.by_key;
     END IF;
+    a.has_backlog := a.limits ? 'ordered'
+        AND EXISTS (SELECT FROM pgbroker.key_queue WHERE type = l.type AND turn = pgbroker.last_turn());
     -- Jobs that kept their place on an ordered key may not do so any more.
     a.running := ARRAY(SELECT id FROM pgbroker.permit WHERE type = l.type);
     a.review_tenant := CASE WHEN a.by_key THEN '' END;

@@ -101,6 +101,8 @@ DECLARE
     a pgbroker.admission;
     permits record;
     rate record;
+    room integer;
+    handed_on pgbroker.permit[] := '{}';
     turns record;
     wait interval;
 BEGIN
@@ -114,17 +116,28 @@ BEGIN
 
     permits := pgbroker.free_permits(a);
     IF a.by_key THEN
-        PERFORM pgbroker.update_keys(a, freed => permits.freed);
         a.opened_until := pgbroker.open_due_keys(a);
         a := CASE WHEN a.review_key IS NOT NULL THEN pgbroker.review_keys(a) ELSE a END;
     END IF;
-    a.seen := pgbroker.note_arrivals(a);
+    a := pgbroker.note_arrivals(a);
     SELECT * INTO rate FROM pgbroker.rate_room(a.type, 'TYPE', '', '', a.limits -> 'rate', a.clock);
     IF wanted > 0 AND cardinality(a.names) > 1 AND pgbroker.must_leave_alone(claimer, a.names) THEN
         permits.room := 0;
     END IF;
-    turns := pgbroker.admit_lanes(
-        a, tenants, counts, CASE WHEN a.review_key IS NULL THEN greatest(0, least(wanted, permits.room, rate.room))::integer ELSE 0 END);
+    room := CASE WHEN a.review_key IS NULL THEN greatest(0, least(wanted, permits.room, rate.room)) ELSE 0 END;
+
+    IF room > 0 AND pgbroker.concurrency_per_key(a.limits) = 1 AND NOT (a.has_backlog OR a.limits ?| '{concurrency,rate,ratePerKey}') THEN
+        FOR i IN 1..cardinality(tenants) LOOP
+            handed_on := handed_on || pgbroker.hand_on(a, tenants[i], permits.freed, counts[i]);
+            counts[i] := counts[i] - (SELECT count(*) FROM unnest(handed_on) WHERE tenant = tenants[i]);
+        END LOOP;
+    END IF;
+    IF a.by_key THEN
+        PERFORM pgbroker.update_keys(a, freed => ARRAY(
+            SELECT p FROM unnest(permits.freed) p WHERE ((tenant, key) IN (SELECT tenant, key FROM unnest(handed_on))) IS NOT TRUE));
+    END IF;
+    turns := pgbroker.admit_lanes(a, tenants, counts, room);
+    turns.admitted := handed_on || turns.admitted;
 
     a.running := permits.running || ARRAY(SELECT id FROM unnest(turns.admitted));
     a.first_turn := pgbroker.first_turn(a);

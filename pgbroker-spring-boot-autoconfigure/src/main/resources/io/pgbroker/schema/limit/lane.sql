@@ -111,20 +111,20 @@ LANGUAGE sql STABLE AS $$
     FROM unnest(names) AS name,
         (SELECT xid, xid FROM pg_snapshot_xip(seen) AS xid WHERE pg_visible_in_snapshot(xid, pg_current_snapshot())
          UNION ALL SELECT pg_snapshot_xmax(seen), '18446744073709551615') AS ended (first, last),
-        LATERAL (SELECT * FROM pgbroker.ready WHERE type = name AND added_by > '0' AND added_by BETWEEN first AND last
-                 ORDER BY added_by OFFSET 0) r
+        LATERAL (SELECT * FROM pgbroker.ready WHERE type = name AND added_by BETWEEN first AND last ORDER BY added_by OFFSET 0) r
 $$;
 
--- Rewinds the lanes that have new ready jobs, and returns the snapshot to look on from.
-CREATE OR REPLACE FUNCTION pgbroker.note_arrivals(a pgbroker.admission) RETURNS pg_snapshot
+-- Rewinds the lanes that have new ready jobs, and notes where to look on from.
+CREATE OR REPLACE FUNCTION pgbroker.note_arrivals(a pgbroker.admission) RETURNS pgbroker.admission
 LANGUAGE plpgsql AS $$
 DECLARE
     batch_size CONSTANT integer := 5000;
     seen CONSTANT pg_snapshot := pg_current_snapshot();
     noted bigint;
 BEGIN
-    -- After a failover or a restore, the ids of transactions may be used again.
-    IF a.server_started_at = pg_postmaster_start_time() THEN
+    -- After a failover or a restore, the ids of transactions may be used again. And a transaction that began before
+    -- the type had limits may not have marked its jobs, so each second one claim looks for those.
+    IF a.server_started_at = pg_postmaster_start_time() AND a.clock < a.scanned_at + interval '1 second' THEN
         SELECT coalesce(sum(jobs), 0) INTO noted
         FROM (SELECT tenant, count(*) AS jobs, min(rank) AS rank, min(run_at) AS run_at, min(id) AS id
               FROM (SELECT * FROM pgbroker.arrivals(a.names, a.seen) LIMIT batch_size) arrived GROUP BY tenant) lane,
@@ -132,8 +132,10 @@ BEGIN
     END IF;
     IF (noted < batch_size) IS NOT TRUE THEN
         PERFORM pgbroker.rewind_lane(a.type, tenant, false, rank, run_at, id) FROM pgbroker.first_ready(a.names);
+        a.scanned_at := a.clock;
     END IF;
-    RETURN seen;
+    a.seen := seen;
+    RETURN a;
 END $$;
 
 -- The first ready job of each type and tenant.

@@ -92,6 +92,5 @@ END $$;
 CREATE OR REPLACE FUNCTION pgbroker.has_holds(job_type text, clock timestamptz) RETURNS boolean
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
-    -- The sum keeps the index on until from being chosen, which has the rows of every kind.
-    RETURN EXISTS (SELECT FROM pgbroker.rate_usage WHERE (type, kind) = (job_type, 'HOLD') AND until + interval '0' > clock);
+    RETURN EXISTS (SELECT FROM pgbroker.rate_usage WHERE (type, kind) = (job_type, 'HOLD') AND until > clock);
 END $$;

@@ -31,9 +31,11 @@ CREATE TABLE pgbroker.admission (
     names             text[] NOT NULL,
     by_key            boolean NOT NULL,
     has_holds         boolean NOT NULL,
+    has_backlog       boolean NOT NULL,
     running           bigint[] NOT NULL,
     seen              pg_snapshot NOT NULL,
     server_started_at timestamptz NOT NULL,
+    scanned_at        timestamptz NOT NULL,
     first_turn        bigint NOT NULL,
     opened_until      timestamptz NOT NULL,
     review_tenant     text COLLATE "C",
@@ -44,13 +46,15 @@ CREATE TABLE pgbroker.admission (
 COMMENT ON TABLE pgbroker.admission IS 'What the last claim of each limited type saw, and where the next one goes on.';
 COMMENT ON COLUMN pgbroker.admission.names IS 'The type''s own name, and its former ones.';
 COMMENT ON COLUMN pgbroker.admission.by_key IS 'Whether its jobs pass through key_queue.';
+COMMENT ON COLUMN pgbroker.admission.has_backlog IS 'Whether, when the limits last changed, an ordered type had queued jobs from before it was ordered.';
+COMMENT ON COLUMN pgbroker.admission.scanned_at IS 'When the first ready job of each tenant was last looked up.';
 COMMENT ON COLUMN pgbroker.admission.running IS 'The permits whose runs were not over.';
 COMMENT ON COLUMN pgbroker.admission.seen IS 'The transactions whose ready jobs limit_lane knows of.';
 COMMENT ON COLUMN pgbroker.admission.first_turn IS 'No lane has an earlier turn.';
 COMMENT ON COLUMN pgbroker.admission.opened_until IS 'No key has an earlier open_at.';
 COMMENT ON COLUMN pgbroker.admission.review_key IS 'With review_tenant: the keys from this one on have yet to be checked against new limits.';
 COMMENT ON COLUMN pgbroker.admission.next_at IS 'When time alone lets another job through, by the database''s clock.';
-ALTER TABLE pgbroker.admission ALTER running SET STORAGE MAIN;
+ALTER TABLE pgbroker.admission ALTER running SET STORAGE EXTERNAL;
 
 CREATE TABLE pgbroker.limit_lane (
     type         text COLLATE "C" NOT NULL,
@@ -105,7 +109,7 @@ CREATE INDEX key_head_opening ON pgbroker.key_head (type, open_at) WHERE open_at
 COMMENT ON TABLE pgbroker.key_head IS 'Each key that has queued jobs or permits. One without room costs a claim nothing.';
 COMMENT ON COLUMN pgbroker.key_head.room IS 'How many of its jobs may start. It is 0 if it has none.';
 COMMENT ON COLUMN pgbroker.key_head.open_at IS 'When its rate limit or hold lets it go on, if nothing else stops it.';
-COMMENT ON COLUMN pgbroker.key_head.id IS 'With turn, rank and run_at: its first queued job, which a cancel or merge may have taken since.';
+COMMENT ON COLUMN pgbroker.key_head.id IS 'With turn, rank and run_at: its first queued job, which a claim, cancel or merge may have taken since.';
 
 CREATE TABLE pgbroker.permit (
     id           bigint PRIMARY KEY,
@@ -142,6 +146,7 @@ CREATE TABLE pgbroker.rate_usage (
     last_at timestamptz,
     PRIMARY KEY (type, kind, tenant, key, until)
 );
-CREATE INDEX rate_usage_until ON pgbroker.rate_usage (until);
+-- The condition is always true, and keeps a search by key from choosing this index.
+CREATE INDEX rate_usage_until ON pgbroker.rate_usage (until) WHERE until > '-infinity';
 COMMENT ON TABLE pgbroker.rate_usage IS 'Starts that still count against the rate of a TYPE or a KEY, and each HOLD on a key.';
 COMMENT ON COLUMN pgbroker.rate_usage.last_at IS 'The latest of these starts. They count for one period from then, of the limit that is in force.';

@@ -28,7 +28,8 @@ BEGIN
             ORDER BY run_at, id LIMIT max_jobs FOR UPDATE SKIP LOCKED))
         RETURNING run_at, id, rank, token, type, tenant
     ), moved AS (
-        INSERT INTO pgbroker.ready (run_at, id, rank, token, type, tenant) SELECT * FROM due
+        INSERT INTO pgbroker.ready (run_at, id, rank, token, type, tenant, added_by)
+        SELECT *, (SELECT pg_current_xact_id() FROM pgbroker.type_limit l WHERE l.type = due.type) FROM due
     )
     SELECT type, tenant, rank, min(run_at), min(id), count(*), max(run_at) FROM due GROUP BY type, tenant, rank;
 END $$;

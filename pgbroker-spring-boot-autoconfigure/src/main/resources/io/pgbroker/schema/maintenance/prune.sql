@@ -141,7 +141,8 @@ BEGIN
         RETURNING 1
     ), usage AS (
         DELETE FROM pgbroker.rate_usage WHERE ctid = ANY (ARRAY(
-            SELECT ctid FROM pgbroker.rate_usage WHERE until < clock ORDER BY until LIMIT max_rows FOR UPDATE SKIP LOCKED))
+            SELECT ctid FROM pgbroker.rate_usage WHERE until > '-infinity' AND until < clock
+            ORDER BY until LIMIT max_rows FOR UPDATE SKIP LOCKED))
         RETURNING 1
     ), batches AS (
         DELETE FROM pgbroker.outbox_batch WHERE ctid = ANY (ARRAY(

@@ -105,7 +105,8 @@ BEGIN
     END LOOP;
 END $$;
 ALTER INDEX pgbroker.slot_key RENAME TO permit_key;
-ALTER INDEX pgbroker.allowance_until RENAME TO rate_usage_until;
+DROP INDEX pgbroker.allowance_until;
+CREATE INDEX rate_usage_until ON pgbroker.rate_usage (until) WHERE until > '-infinity';
 COMMENT ON TABLE pgbroker.job IS 'Every job that is not in history yet. It has a row in ready, scheduled, blocked, key_queue, failed or receipt, or else it is running.';
 COMMENT ON TABLE pgbroker.key_queue IS 'Due jobs of types that are limited by key, in a queue for each key. Jobs without one share the empty key.';
 
@@ -172,9 +173,11 @@ CREATE TABLE pgbroker.admission (
     names             text[] NOT NULL,
     by_key            boolean NOT NULL,
     has_holds         boolean NOT NULL,
+    has_backlog       boolean NOT NULL,
     running           bigint[] NOT NULL,
     seen              pg_snapshot NOT NULL,
     server_started_at timestamptz NOT NULL,
+    scanned_at        timestamptz NOT NULL,
     first_turn        bigint NOT NULL,
     opened_until      timestamptz NOT NULL,
     review_tenant     text COLLATE "C",
@@ -185,13 +188,15 @@ CREATE TABLE pgbroker.admission (
 COMMENT ON TABLE pgbroker.admission IS 'What the last claim of each limited type saw, and where the next one goes on.';
 COMMENT ON COLUMN pgbroker.admission.names IS 'The type''s own name, and its former ones.';
 COMMENT ON COLUMN pgbroker.admission.by_key IS 'Whether its jobs pass through key_queue.';
+COMMENT ON COLUMN pgbroker.admission.has_backlog IS 'Whether, when the limits last changed, an ordered type had queued jobs from before it was ordered.';
+COMMENT ON COLUMN pgbroker.admission.scanned_at IS 'When the first ready job of each tenant was last looked up.';
 COMMENT ON COLUMN pgbroker.admission.running IS 'The permits whose runs were not over.';
 COMMENT ON COLUMN pgbroker.admission.seen IS 'The transactions whose ready jobs limit_lane knows of.';
 COMMENT ON COLUMN pgbroker.admission.first_turn IS 'No lane has an earlier turn.';
 COMMENT ON COLUMN pgbroker.admission.opened_until IS 'No key has an earlier open_at.';
 COMMENT ON COLUMN pgbroker.admission.review_key IS 'With review_tenant: the keys from this one on have yet to be checked against new limits.';
 COMMENT ON COLUMN pgbroker.admission.next_at IS 'When time alone lets another job through, by the database''s clock.';
-ALTER TABLE pgbroker.admission ALTER running SET STORAGE MAIN;
+ALTER TABLE pgbroker.admission ALTER running SET STORAGE EXTERNAL;
 
 CREATE TABLE pgbroker.limit_lane (
     type         text COLLATE "C" NOT NULL,
@@ -231,7 +236,7 @@ CREATE INDEX key_head_opening ON pgbroker.key_head (type, open_at) WHERE open_at
 COMMENT ON TABLE pgbroker.key_head IS 'Each key that has queued jobs or permits. One without room costs a claim nothing.';
 COMMENT ON COLUMN pgbroker.key_head.room IS 'How many of its jobs may start. It is 0 if it has none.';
 COMMENT ON COLUMN pgbroker.key_head.open_at IS 'When its rate limit or hold lets it go on, if nothing else stops it.';
-COMMENT ON COLUMN pgbroker.key_head.id IS 'With turn, rank and run_at: its first queued job, which a cancel or merge may have taken since.';
+COMMENT ON COLUMN pgbroker.key_head.id IS 'With turn, rank and run_at: its first queued job, which a claim, cancel or merge may have taken since.';
 
 CREATE TABLE pgbroker.abandoned_permit (
     type   text COLLATE "C" NOT NULL,
@@ -265,9 +270,9 @@ BEGIN
 END $$;
 CREATE INDEX key_queue_order ON pgbroker.key_queue (type, tenant, key, turn, rank, run_at, id) WHERE type IS NOT NULL;
 
-ALTER TABLE pgbroker.ready ADD added_by xid8 NOT NULL DEFAULT pg_current_xact_id();
-CREATE INDEX ready_added ON pgbroker.ready (type, added_by) WHERE added_by > '0';
-COMMENT ON COLUMN pgbroker.ready.added_by IS 'The transaction that made it ready, by which a limited type finds its new jobs.';
+ALTER TABLE pgbroker.ready ADD added_by xid8;
+CREATE INDEX ready_added ON pgbroker.ready (type, added_by) WHERE added_by IS NOT NULL;
+COMMENT ON COLUMN pgbroker.ready.added_by IS 'For a type that has limits, the transaction that made it ready. A claim finds the new jobs by that.';
 
 ALTER TABLE pgbroker.node ADD aliases jsonb NOT NULL DEFAULT '{}';
 COMMENT ON COLUMN pgbroker.node.aliases IS 'The former names of its types, as an array for each.';
