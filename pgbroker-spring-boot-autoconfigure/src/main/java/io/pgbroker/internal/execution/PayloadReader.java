@@ -2,10 +2,10 @@ package io.pgbroker.internal.execution;
 
 import java.lang.reflect.Type;
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.Semaphore;
 
 import io.pgbroker.internal.job.RunId;
@@ -21,6 +21,8 @@ import org.springframework.dao.DataRetrievalFailureException;
 final class PayloadReader {
 
 	private static final int READING_KILOBYTES = (int) Math.min(PayloadBudget.FOR_READING >> 10, Integer.MAX_VALUE);
+
+	private static final byte[] DECODED = {};
 
 	/**
 	 * Reading and decoding take many times a payload's size for a moment, so a node's
@@ -43,21 +45,19 @@ final class PayloadReader {
 	 * @throws UndecodableException if this node cannot decode one
 	 */
 	@Nullable List<Object> read(List<ClaimedJob> jobs, Type type) throws InterruptedException {
-		Map<Long, byte[]> stored = new HashMap<>();
+		byte[][] stored = new byte[jobs.size()][];
 		List<RunId> unread = new ArrayList<>(0);
 		long unreadBytes = 0;
-		for (ClaimedJob job : jobs) {
-			byte[] bytes = job.payload().take();
-			if (bytes != null) {
-				stored.put(job.run().id(), bytes);
-			}
-			else {
+		for (int i = 0; i < stored.length; i++) {
+			ClaimedJob job = jobs.get(i);
+			stored[i] = job.payload().take();
+			if (stored[i] == null) {
 				unread.add(job.run());
 				unreadBytes += job.payload().size();
 			}
 		}
 		if (unread.isEmpty()) {
-			return decode(jobs, stored, type);
+			return decode(stored, type);
 		}
 		if (unreadBytes > PayloadBudget.FOR_ONE) {
 			throw new UndecodableException(new IllegalStateException("The payload has " + unreadBytes
@@ -66,9 +66,8 @@ final class PayloadReader {
 		int kilobytes = (int) Math.min(unreadBytes >> 10, READING_KILOBYTES);
 		this.reading.acquire(kilobytes);
 		try {
-			stored.putAll(this.store.payloads(unread));
-			if (stored.size() == jobs.size()) {
-				return decode(jobs, stored, type);
+			if (readInto(stored, jobs, unread)) {
+				return decode(stored, type);
 			}
 		}
 		finally {
@@ -80,11 +79,21 @@ final class PayloadReader {
 		return null;
 	}
 
-	private List<Object> decode(List<ClaimedJob> jobs, Map<Long, byte[]> stored, Type type) {
+	private boolean readInto(byte[][] stored, List<ClaimedJob> jobs, List<RunId> unread) {
+		Map<Long, byte[]> read = this.store.payloads(unread);
+		Arrays.setAll(stored, (i) -> read.getOrDefault(jobs.get(i).run().id(), stored[i]));
+		return read.size() == unread.size();
+	}
+
+	private List<Object> decode(byte[][] stored, Type type) {
 		try {
-			return jobs.stream()
-				.map((job) -> this.payloads.decode(Objects.requireNonNull(stored.remove(job.run().id())), type))
-				.toList();
+			List<Object> decoded = new ArrayList<>(stored.length);
+			for (int i = 0; i < stored.length; i++) {
+				decoded.add(this.payloads.decode(stored[i], type));
+				// So that a batch is not in memory twice.
+				stored[i] = DECODED;
+			}
+			return Collections.unmodifiableList(decoded);
 		}
 		catch (RuntimeException | StackOverflowError ex) {
 			throw new UndecodableException(ex);
