@@ -34,11 +34,12 @@ public interface JobAdmin {
 	Optional<JobDetails> inspect(long id);
 
 	/**
-	 * Retry a {@link JobState#FAILED failed} job, and have it do a step and all later ones
-	 * again. The signals that the later steps read can be read again, and children that
-	 * have not ended are cancelled.
+	 * Retry a {@link JobState#FAILED failed} job, and have it do a step and all later
+	 * ones again. The signals that the later steps read can be read again, and children
+	 * that have not ended are cancelled.
 	 * @param id the job's id
-	 * @param step the {@link JobStep#number() number} of one of its {@link JobDetails#steps() steps}
+	 * @param step the {@link JobStep#number() number} of one of its
+	 * {@link JobDetails#steps() steps}
 	 * @return {@code false} if the job is unknown, has not failed, or has no such step
 	 */
 	boolean retryFrom(long id, int step);

@@ -1,8 +1,8 @@
 package io.pgbroker;
 
 /**
- * Thrown by {@link JobTemplate#await} and {@link JobContext#join(long, Class)} when the job
- * failed or was cancelled.
+ * Thrown by {@link JobTemplate#await} and {@link JobContext#join(long, Class)} when the
+ * job failed or was cancelled.
  */
 public class JobFailedException extends RuntimeException {
 
@@ -26,8 +26,8 @@ public class JobFailedException extends RuntimeException {
 	}
 
 	/**
-	 * Return whether a child has failed. Every attempt of its parent would get this again, so
-	 * the parent is not retried for it.
+	 * Return whether a child has failed. Every attempt of its parent would get this
+	 * again, so the parent is not retried for it.
 	 * @return {@code true} if {@code join} or {@code call} threw this
 	 */
 	public boolean isChild() {

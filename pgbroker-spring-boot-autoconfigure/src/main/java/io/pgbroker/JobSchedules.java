@@ -57,8 +57,8 @@ public interface JobSchedules {
 	/**
 	 * Fire a schedule now, even if it is paused or its last firing is unfinished. Its
 	 * next firing stays as it is. A fixed delay is the exception: while its last job is
-	 * unfinished, that one is returned and none is created, and otherwise the delay counts
-	 * from the end of the new job.
+	 * unfinished, that one is returned and none is created, and otherwise the delay
+	 * counts from the end of the new job.
 	 * @param name the schedule's name
 	 * @return the job, or empty if there is no such schedule
 	 */

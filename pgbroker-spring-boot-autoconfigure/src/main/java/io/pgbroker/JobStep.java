@@ -75,8 +75,8 @@ public interface JobStep {
 	@Nullable String signal();
 
 	/**
-	 * {@return the result of a step or a child, or the signal's value, as stored} These are left out once
-	 * those of a job add up to 1 MB.
+	 * {@return the result of a step or a child, or the signal's value, as stored} These
+	 * are left out once those of a job add up to 1 MB.
 	 */
 	@JsonProperty
 	@Nullable JobPayload result();
@@ -92,7 +92,8 @@ public interface JobStep {
 
 	/**
 	 * How a step stands. Only a wait for a signal times out, and only a child is
-	 * cancelled. A step whose work throws is recorded only if its handler goes on to a wait or a child.
+	 * cancelled. A step whose work throws is recorded only if its handler goes on to a
+	 * wait or a child.
 	 */
 	enum State {
 

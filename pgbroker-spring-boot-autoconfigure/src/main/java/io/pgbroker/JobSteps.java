@@ -51,7 +51,8 @@ public interface JobSteps {
 	 * @return its result, from this run or an earlier one
 	 * @throws E if the work does
 	 */
-	<T, E extends Exception> @Nullable T step(String name, ParameterizedTypeReference<T> type, Step<T, E> work) throws E;
+	<T, E extends Exception> @Nullable T step(String name, ParameterizedTypeReference<T> type, Step<T, E> work)
+			throws E;
 
 	/**
 	 * As {@link #step(String, Class, Step)}, for work that has no result.
@@ -73,7 +74,8 @@ public interface JobSteps {
 	 * @return its result, from this run or an earlier one
 	 * @throws E if the work does
 	 */
-	default <T, E extends Exception> @Nullable T transactionalStep(String name, Class<T> type, Step<T, E> work) throws E {
+	default <T, E extends Exception> @Nullable T transactionalStep(String name, Class<T> type, Step<T, E> work)
+			throws E {
 		return transactionalStep(name, ParameterizedTypeReference.<T>forType(type), work);
 	}
 
@@ -87,7 +89,8 @@ public interface JobSteps {
 	 * @return its result, from this run or an earlier one
 	 * @throws E if the work does
 	 */
-	<T, E extends Exception> @Nullable T transactionalStep(String name, ParameterizedTypeReference<T> type, Step<T, E> work) throws E;
+	<T, E extends Exception> @Nullable T transactionalStep(String name, ParameterizedTypeReference<T> type,
+			Step<T, E> work) throws E;
 
 	/**
 	 * As {@link #transactionalStep(String, Class, Step)}, for work that has no result.

@@ -8,8 +8,8 @@ import org.springframework.util.Assert;
 
 /**
  * Thrown by a handler to fail this attempt and choose the wait before the next, as a
- * {@code Retry-After} header asks. On the last attempt the job fails. If it has a
- * cause, that is recorded as the attempt's error.
+ * {@code Retry-After} header asks. On the last attempt the job fails. If it has a cause,
+ * that is recorded as the attempt's error.
  */
 public class RetryAfterException extends RuntimeException {
 

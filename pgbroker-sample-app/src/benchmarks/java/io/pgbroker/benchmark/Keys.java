@@ -64,7 +64,8 @@ final class Keys {
 	}
 
 	private void timeAll(Figure find, Figure search, Figure signal, Figure cancel) throws Exception {
-		// Only the last pass counts. The others keep the few from being timed on colder code.
+		// Only the last pass counts. The others keep the few from being timed on colder
+		// code.
 		for (int pass = 0; pass < PASSES; pass++) {
 			time(find, 0, (number) -> withKey(number).find().size() == 1);
 			time(search, 1, this::search);

@@ -49,7 +49,8 @@ final class Workflows {
 		worker.enqueue(workflows, Enqueues.PER_CALL);
 		long nanos = trial.awaitOutcomes(worker, workflows) - start;
 		boolean dbos = trial.contender() == Contender.DBOS;
-		trial.expectRows(dbos ? "dbos.workflow_status where status = 'SUCCESS'" : "pgbroker.history where not cancelled",
+		trial.expectRows(
+				dbos ? "dbos.workflow_status where status = 'SUCCESS'" : "pgbroker.history where not cancelled",
 				workflows);
 		trial.expectRows(dbos ? "dbos.operation_outputs" : "pgbroker.step", workflows * stepsOfEach);
 		return nanos;

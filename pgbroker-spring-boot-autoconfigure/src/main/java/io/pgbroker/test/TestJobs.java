@@ -37,8 +37,8 @@ public final class TestJobs implements AssertProvider<TestJobsAssert> {
 
 	/**
 	 * Run every job that is due, and those that then fall due, on this thread. A
-	 * handler's exception is recorded on its job, as ever. A handler's
-	 * {@code timeout} does not apply.
+	 * handler's exception is recorded on its job, as ever. A handler's {@code timeout}
+	 * does not apply.
 	 * @return how many attempts ran
 	 */
 	public int drain() {
@@ -64,8 +64,8 @@ public final class TestJobs implements AssertProvider<TestJobsAssert> {
 	}
 
 	/**
-	 * Send a signal to the one live job that has an equal payload, whatever its tenant. The
-	 * job reads it at the next {@link #drain} or {@link #advance}.
+	 * Send a signal to the one live job that has an equal payload, whatever its tenant.
+	 * The job reads it at the next {@link #drain} or {@link #advance}.
 	 * @param payload an instance of a {@link JobType @JobType} class
 	 * @param name the signal's name
 	 * @param value what the handler gets

@@ -61,10 +61,12 @@ final class TestStore {
 	}
 
 	/**
-	 * Return the first time after the given one at which a sleep ends or a wait times out.
+	 * Return the first time after the given one at which a sleep ends or a wait times
+	 * out.
 	 */
 	Optional<Instant> nextEndOfWaitAfter(Instant after) {
-		return this.sql.queryOne("SELECT min(until) FROM pgbroker.step WHERE state = 'WAITING' AND until > ?::timestamptz",
+		return this.sql.queryOne(
+				"SELECT min(until) FROM pgbroker.step WHERE state = 'WAITING' AND until > ?::timestamptz",
 				(row, index) -> Optional.ofNullable(Columns.optionalInstant(row, 1)), after.toString());
 	}
 

@@ -134,7 +134,8 @@ final class Referee {
 			throw new AssertionError(job + " started, although " + obstacle);
 		});
 		assertThat(this.contenders).as("jobs that should have started before %s", job)
-			.filteredOn((other) -> this.admission.isNextInLine(other) && other.outranks(job) && !standsInForALockedJob(job) && !takesTurns(job) && !takesTurns(other))
+			.filteredOn((other) -> this.admission.isNextInLine(other) && other.outranks(job)
+					&& !standsInForALockedJob(job) && !takesTurns(job) && !takesTurns(other))
 			.isEmpty();
 		job.state = State.RUNNING;
 		job.inHandler = true;
@@ -144,7 +145,10 @@ final class Referee {
 	}
 
 	private boolean standsInForALockedJob(ModelJob job) {
-		return !this.model.jobs((other) -> other.locked && other.spec.type().equals(job.spec.type()) && other.spec.priority() >= job.spec.priority()).isEmpty();
+		return !this.model
+			.jobs((other) -> other.locked && other.spec.type().equals(job.spec.type())
+					&& other.spec.priority() >= job.spec.priority())
+			.isEmpty();
 	}
 
 	private boolean takesTurns(ModelJob job) {

@@ -64,7 +64,8 @@ class WorkflowTenancyTests {
 
 	@Test
 	void onlyItsOwnTenantCanSignalAWaiterOrSeeItsSignals() {
-		TestNode node = start().script((job) -> this.seen.add(job.awaitSignal("go", String.class, MONTH).orElseThrow()));
+		TestNode node = start()
+			.script((job) -> this.seen.add(job.awaitSignal("go", String.class, MONTH).orElseThrow()));
 		long id = as("a", () -> node.awaitState(node.enqueue("plain"), JobState.BLOCKED).id());
 		assertThat(as("b", () -> node.jobs().signal(id, "go", "from b"))).isFalse();
 		assertThat(as("a", () -> node.jobs().signal(id, "go", "from a"))).isTrue();

@@ -41,8 +41,8 @@ final class Application implements AutoCloseable {
 		properties.put(Setup.HANDLER, setup.handler().name());
 		properties.put("spring.config.name", "benchmark");
 		properties.put("spring.datasource.url", "jdbc:" + url);
-		this.context = new SpringApplicationBuilder(adapter, Work.class, Tally.class, Workflow.class,
-				JdbcWriters.class, JpaConfiguration.class)
+		this.context = new SpringApplicationBuilder(adapter, Work.class, Tally.class, Workflow.class, JdbcWriters.class,
+				JpaConfiguration.class)
 			.web(WebApplicationType.NONE)
 			.properties(properties)
 			.initializers((context) -> context.getBeanFactory().registerSingleton("setup", setup))

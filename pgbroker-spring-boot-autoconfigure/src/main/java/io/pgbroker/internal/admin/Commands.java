@@ -80,7 +80,8 @@ public final class Commands {
 			case "run-now" -> new JobAction(JobAction.Kind.RUN_NOW, spread(parameters));
 			case "cancel" -> JobAction.CANCEL;
 			case "delete" -> JobAction.DELETE;
-			default -> throw new IllegalArgumentException("Jobs take retry, run-now, cancel or delete, and not '" + verb + "'.");
+			default -> throw new IllegalArgumentException(
+					"Jobs take retry, run-now, cancel or delete, and not '" + verb + "'.");
 		};
 		JobQuery rest = parameters.query();
 		Assert.isTrue(!rest.before(0).equals(JobQuery.ALL.before(0)),
@@ -109,7 +110,8 @@ public final class Commands {
 			case "tenants resume" -> always(this.admin::resumeTenant, parameters);
 			case "schedules pause" -> count(this.schedules.pause(parameters.required("name")));
 			case "schedules resume" -> count(this.schedules.resume(parameters.required("name")));
-			case "schedules trigger" -> count(this.schedules.trigger(parameters.required("name")).filter(EnqueuedJob::created).isPresent());
+			case "schedules trigger" ->
+				count(this.schedules.trigger(parameters.required("name")).filter(EnqueuedJob::created).isPresent());
 			case "groups retry" -> this.groups.retryFailed(Parameters.number("name", parameters.required("name")));
 			case "groups cancel" -> count(this.groups.cancel(Parameters.number("name", parameters.required("name"))));
 			case "messages retry" -> count(outbox().retry(UUID.fromString(parameters.required("name"))));

@@ -88,7 +88,8 @@ public final class DefaultJobAdmin implements JobAdmin {
 			.map((job) -> new JobDetailsRecord(job, new JobStore(scoped).result(id).map(JobPayload::new).orElse(null),
 					store.waitReason(id).orElse(null), new JobStore(scoped).progress(id).orElse(null),
 					(job.state() == JobState.RUNNING && scoped.scope() == null) ? store.node(id).orElse(null) : null,
-					dependencies(store.relatives(id), scoped), List.copyOf(new JobStore(scoped).steps(id, MAX_STEP_BYTES)), store.signals(id, MAX_PAGE)));
+					dependencies(store.relatives(id), scoped),
+					List.copyOf(new JobStore(scoped).steps(id, MAX_STEP_BYTES)), store.signals(id, MAX_PAGE)));
 	}
 
 	@Override

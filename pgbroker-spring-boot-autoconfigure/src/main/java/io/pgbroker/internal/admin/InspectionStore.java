@@ -39,7 +39,9 @@ final class InspectionStore {
 
 	List<Signal> signals(long id, int limit) {
 		return this.sql.query("SELECT name, sent_at, read_at FROM pgbroker.signals_of(?, ?)",
-				(row, index) -> new JobDetailsRecord.SignalRecord(row.getString(1), Columns.instant(row, 2), Columns.optionalInstant(row, 3)), id, limit);
+				(row, index) -> new JobDetailsRecord.SignalRecord(row.getString(1), Columns.instant(row, 2),
+						Columns.optionalInstant(row, 3)),
+				id, limit);
 	}
 
 	/**

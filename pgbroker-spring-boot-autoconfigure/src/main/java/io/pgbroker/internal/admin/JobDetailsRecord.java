@@ -16,7 +16,8 @@ import org.jspecify.annotations.Nullable;
  * The {@link JobDetails} that callers get.
  */
 record JobDetailsRecord(Job job, @Nullable JobPayload result, @Nullable WaitReason waitReason,
-		@Nullable Progress progress, @Nullable String node, List<Dependency> dependencies, List<JobStep> steps, List<Signal> signals) implements JobDetails {
+		@Nullable Progress progress, @Nullable String node, List<Dependency> dependencies, List<JobStep> steps,
+		List<Signal> signals) implements JobDetails {
 
 	record WaitReasonRecord(JobDetails.WaitReason.Kind kind, String description) implements JobDetails.WaitReason {
 	}

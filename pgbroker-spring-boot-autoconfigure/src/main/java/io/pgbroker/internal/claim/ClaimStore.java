@@ -103,7 +103,8 @@ public final class ClaimStore {
 	private static TypeLimit limit(ResultSet row) throws SQLException {
 		double seconds = Math.max(0, Math.min(row.getDouble("opens_in"), MAX_CLOSED_SECONDS));
 		Duration opensIn = row.wasNull() ? null : Duration.ofMillis((long) Math.ceil(seconds * 1000));
-		return new TypeLimit(row.getString("type"), row.getString("limited_as"), opensIn, row.getBoolean("has_refunds"), List.of((String[]) row.getArray("tenants").getArray()));
+		return new TypeLimit(row.getString("type"), row.getString("limited_as"), opensIn, row.getBoolean("has_refunds"),
+				List.of((String[]) row.getArray("tenants").getArray()));
 	}
 
 	private static ClaimedJob claimedJob(ResultSet row, Lease lease, Map<String, TypeLimit> limits)
@@ -192,7 +193,8 @@ public final class ClaimStore {
 	 * @param hasRefunds whether a run has to say that it starts, or its rate gets it back
 	 * @param tenants the next that have work, in the order of their turns
 	 */
-	record TypeLimit(String type, String limitedAs, @Nullable Duration opensIn, boolean hasRefunds, List<String> tenants) {
+	record TypeLimit(String type, String limitedAs, @Nullable Duration opensIn, boolean hasRefunds,
+			List<String> tenants) {
 	}
 
 	/**

@@ -106,7 +106,8 @@ final class Cursors {
 	void admitted(List<Range> ranges, long jobs, TypeLimit limit) {
 		this.cursors.values().forEach((theirs) -> theirs.keySet().removeIf((lane) -> lane.type().equals(limit.type())));
 		// With nobody waiting, any lane will do to ask again.
-		List<Lane> next = (limit.tenants().isEmpty() ? ranges.stream().map((range) -> range.jobs().tenant()) : limit.tenants().stream())
+		List<Lane> next = (limit.tenants().isEmpty() ? ranges.stream().map((range) -> range.jobs().tenant())
+				: limit.tenants().stream())
 			.map((tenant) -> new Lane(limit.limitedAs(), tenant))
 			.toList();
 		boolean isFormerName = !limit.limitedAs().equals(limit.type());

@@ -55,8 +55,8 @@ final class HintFormat {
 
 	private static String line(Lane lane, Span span) {
 		Position from = span.from();
-		return lane.tenant().isEmpty() ? "ready " + from.rank() + ":" + span.lastRank()
-				+ " " + from.runAt() + " " + from.id() + " " + lane.type() : "event " + Hints.Event.POLL;
+		return lane.tenant().isEmpty() ? "ready " + from.rank() + ":" + span.lastRank() + " " + from.runAt() + " "
+				+ from.id() + " " + lane.type() : "event " + Hints.Event.POLL;
 	}
 
 	/**

@@ -89,8 +89,8 @@ public final class DeclaredSchedules implements SmartInitializingSingleton {
 					new ScheduleSettings(type, null, null, this.scanner.resolve(job.cron()),
 							this.scanner.resolve(job.zone()), this.scanner.resolve(job.fixedRate()),
 							this.scanner.resolve(job.fixedDelay()), this.scanner.resolve(job.startAt()),
-							this.scanner.resolve(job.endAt()), job.misfire(),
-							job.catchUpLimit(), job.overlap(), this.scanner.resolve(job.jitter())));
+							this.scanner.resolve(job.endAt()), job.misfire(), job.catchUpLimit(), job.overlap(),
+							this.scanner.resolve(job.jitter())));
 		}
 		catch (IllegalArgumentException ex) {
 			throw new InvalidSetupException("The @ScheduledJob on " + method.getDeclaringClass().getName() + "."

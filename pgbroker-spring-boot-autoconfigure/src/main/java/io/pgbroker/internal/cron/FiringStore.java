@@ -72,19 +72,20 @@ final class FiringStore {
 	 * @return how many jobs that made
 	 */
 	int fire(List<Advance> advances, Hints hints) {
-		return this.sql.query("""
-				SELECT kind, type, tenant, rank, run_at, id, jobs
-				FROM pgbroker.fire(?::text[], ?, ?::timestamptz[], ?, ?::text[], ?::timestamptz[], ?::text[], ?::boolean[])""",
-				(row, index) -> {
-					hints.add(row);
-					return row.getInt("jobs");
-				}, Columns.texts(advances, (advance) -> advance.schedule().name()),
-				advances.stream().mapToLong((advance) -> advance.schedule().version()).toArray(),
-				Columns.texts(advances, Advance::nextAt), advances.stream().mapToInt(Advance::missed).toArray(),
-				Columns.texts(advances, (advance) -> Columns.array(advance.caughtUp())),
-				Columns.texts(advances, Advance::regular),
-				Columns.texts(advances, (advance) -> advance.schedule().tenant()),
-				Columns.texts(advances, Advance::planned))
+		return this.sql
+			.query("""
+					SELECT kind, type, tenant, rank, run_at, id, jobs
+					FROM pgbroker.fire(?::text[], ?, ?::timestamptz[], ?, ?::text[], ?::timestamptz[], ?::text[], ?::boolean[])""",
+					(row, index) -> {
+						hints.add(row);
+						return row.getInt("jobs");
+					}, Columns.texts(advances, (advance) -> advance.schedule().name()),
+					advances.stream().mapToLong((advance) -> advance.schedule().version()).toArray(),
+					Columns.texts(advances, Advance::nextAt), advances.stream().mapToInt(Advance::missed).toArray(),
+					Columns.texts(advances, (advance) -> Columns.array(advance.caughtUp())),
+					Columns.texts(advances, Advance::regular),
+					Columns.texts(advances, (advance) -> advance.schedule().tenant()),
+					Columns.texts(advances, Advance::planned))
 			.stream()
 			.mapToInt(Integer::intValue)
 			.sum();
@@ -130,8 +131,8 @@ final class FiringStore {
 		 * firings stay due.
 		 */
 		Advance limitedTo(int jobs) {
-			return (this.caughtUp.size() <= jobs) ? this : new Advance(this.schedule, this.caughtUp.get(jobs),
-					true, this.missed, this.caughtUp.subList(0, jobs), null);
+			return (this.caughtUp.size() <= jobs) ? this : new Advance(this.schedule, this.caughtUp.get(jobs), true,
+					this.missed, this.caughtUp.subList(0, jobs), null);
 		}
 
 	}

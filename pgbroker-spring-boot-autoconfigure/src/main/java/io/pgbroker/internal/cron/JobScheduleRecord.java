@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  */
 record JobScheduleRecord(String name, JobSchedule.State state, @Nullable String problem, boolean declared, String type,
 		JobPayload payload, @Nullable String cron, @Nullable String zone, @Nullable Duration fixedRate,
-		@Nullable Duration fixedDelay, @Nullable Instant startAt, @Nullable Instant endAt,
-		MisfirePolicy misfire, OverlapPolicy overlap, @Nullable Instant nextFiring, @Nullable Instant lastFiring,
-		long missed, long overlapped, @Nullable String tenant) implements JobSchedule {
+		@Nullable Duration fixedDelay, @Nullable Instant startAt, @Nullable Instant endAt, MisfirePolicy misfire,
+		OverlapPolicy overlap, @Nullable Instant nextFiring, @Nullable Instant lastFiring, long missed, long overlapped,
+		@Nullable String tenant) implements JobSchedule {
 }

@@ -28,9 +28,11 @@ record NewSchedule(String name, Timing timing, Bounds bounds, NewJob job, Misfir
 			.put("catch_up_limit", this.catchUpLimit)
 			.put("overlap", this.overlap.name())
 			.put("jitter_millis", this.jitter.toMillis());
-		// Left out unless set. A declaration is known by the hash of this text, and version 1
+		// Left out unless set. A declaration is known by the hash of this text, and
+		// version 1
 		// had none of these.
-		Optional.ofNullable(this.timing.fixedDelay()).ifPresent((delay) -> columns.put("delay_millis", delay.toMillis()));
+		Optional.ofNullable(this.timing.fixedDelay())
+			.ifPresent((delay) -> columns.put("delay_millis", delay.toMillis()));
 		Optional.ofNullable(this.bounds.start()).ifPresent((start) -> columns.put("starts_at", start.toString()));
 		Optional.ofNullable(this.bounds.end()).ifPresent((end) -> columns.put("ends_at", end.toString()));
 		return columns.toString();

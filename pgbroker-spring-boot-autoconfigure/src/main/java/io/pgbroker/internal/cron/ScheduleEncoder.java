@@ -59,8 +59,8 @@ public final class ScheduleEncoder {
 			Assert.isTrue(request.getCatchUpLimit() >= 1 && request.getCatchUpLimit() <= MAX_CATCH_UP,
 					() -> "catchUpLimit is " + request.getCatchUpLimit() + ", and must be from 1 to " + MAX_CATCH_UP
 							+ ".");
-			return new NewSchedule(name, timing(request), bounds(request), job(request, currentTenant), request.getMisfire(),
-					request.getCatchUpLimit(), request.getOverlap(),
+			return new NewSchedule(name, timing(request), bounds(request), job(request, currentTenant),
+					request.getMisfire(), request.getCatchUpLimit(), request.getOverlap(),
 					duration("jitter", request.getJitter(), Duration.ZERO));
 		}
 		catch (IllegalArgumentException ex) {

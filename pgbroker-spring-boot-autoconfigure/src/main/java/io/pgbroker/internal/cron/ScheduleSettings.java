@@ -31,7 +31,8 @@ public record ScheduleSettings(@Nullable String type, @Nullable String payload, 
 	 * Return these settings, with the given ones filling the gaps.
 	 */
 	ScheduleSettings over(ScheduleSettings base) {
-		ScheduleSettings timing = (this.cron != null || this.fixedRate != null || this.fixedDelay != null) ? this : base;
+		ScheduleSettings timing = (this.cron != null || this.fixedRate != null || this.fixedDelay != null) ? this
+				: base;
 		return new ScheduleSettings(either(this.type, base.type), either(this.payload, base.payload),
 				either(this.priority, base.priority), timing.cron, either(this.zone, base.zone), timing.fixedRate,
 				timing.fixedDelay, either(this.startAt, base.startAt), either(this.endAt, base.endAt),

@@ -90,13 +90,14 @@ final class ScheduleStore {
 	}
 
 	private List<Row> select(String from, boolean inclusive, int limit) {
-		return this.sql.query("""
-				SELECT name, type, payload, misfire, overlap, declaration IS NOT NULL AS declared, paused,
-				       declaration IS NOT NULL AND name NOT IN (SELECT name FROM pgbroker.live_declarations()) AS undeclared,
-				       missed, overlapped, tenant, cron, zone, rate_millis, delay_millis, starts_at, ends_at,
-				       next_at, planned, last_at, unfinished_id, finished_at, pgbroker.now() AS found_at
-				FROM pgbroker.schedule s, pgbroker.last_job(s)
-				WHERE tenant = ? AND name >= ? AND (? OR name <> ?) ORDER BY name LIMIT ?""",
+		return this.sql.query(
+				"""
+						SELECT name, type, payload, misfire, overlap, declaration IS NOT NULL AS declared, paused,
+						       declaration IS NOT NULL AND name NOT IN (SELECT name FROM pgbroker.live_declarations()) AS undeclared,
+						       missed, overlapped, tenant, cron, zone, rate_millis, delay_millis, starts_at, ends_at,
+						       next_at, planned, last_at, unfinished_id, finished_at, pgbroker.now() AS found_at
+						FROM pgbroker.schedule s, pgbroker.last_job(s)
+						WHERE tenant = ? AND name >= ? AND (? OR name <> ?) ORDER BY name LIMIT ?""",
 				(row, index) -> row(row), tenant(), from, inclusive, from, limit);
 	}
 

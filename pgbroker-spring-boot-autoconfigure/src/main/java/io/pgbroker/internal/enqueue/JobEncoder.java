@@ -187,11 +187,13 @@ public final class JobEncoder {
 			return this.payloads.encode(value, readAs, this.maxPayloadBytes);
 		}
 		catch (IllegalArgumentException ex) {
-			throw new InvalidJobException(subject.get() + ", a " + value.getClass().getName() + ", cannot be serialised: " + ex.getMessage(),
+			throw new InvalidJobException(
+					subject.get() + ", a " + value.getClass().getName() + ", cannot be serialised: " + ex.getMessage(),
 					Objects.requireNonNullElse(ex.getCause(), ex));
 		}
 		catch (TooLargeException ex) {
-			throw refusal(subject, ex.getMessage() + ". Send a reference to the data, or raise pgbroker.max-payload-size");
+			throw refusal(subject,
+					ex.getMessage() + ". Send a reference to the data, or raise pgbroker.max-payload-size");
 		}
 	}
 

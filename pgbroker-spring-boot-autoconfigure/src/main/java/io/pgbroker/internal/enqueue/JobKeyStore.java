@@ -105,7 +105,8 @@ final class JobKeyStore {
 			.thenComparing(Key::name);
 
 		static Key of(NewJob job) {
-			return new Key(job.type(), job.tenant(), job.isIdempotent(), Objects.requireNonNull(job.uniqueness()).key());
+			return new Key(job.type(), job.tenant(), job.isIdempotent(),
+					Objects.requireNonNull(job.uniqueness()).key());
 		}
 
 	}

@@ -34,7 +34,8 @@ final class Call implements JobInterceptor.Invocation {
 		this.payload = payload;
 		this.encoder = services.encoder();
 		this.context = DefaultJobContext.of(run, services);
-		this.transaction = (declared != null) ? new CompletingTransaction(run, declared, this.encoder, services.callers()) : null;
+		this.transaction = (declared != null)
+				? new CompletingTransaction(run, declared, this.encoder, services.callers()) : null;
 	}
 
 	JobContext context() {
@@ -42,7 +43,8 @@ final class Call implements JobInterceptor.Invocation {
 	}
 
 	/**
-	 * A handler that has come to a wait has not failed, whatever it then throws. One whose context has failed has not succeeded.
+	 * A handler that has come to a wait has not failed, whatever it then throws. One
+	 * whose context has failed has not succeeded.
 	 */
 	@Override
 	public void proceed() throws Throwable {
@@ -57,13 +59,16 @@ final class Call implements JobInterceptor.Invocation {
 	}
 
 	private void callHandler() throws Throwable {
-		Object result = this.run.endpoint().invoker().invoke(this.payload, this.context, (this.transaction != null) ? this.transaction : this::fromTheTop);
+		Object result = this.run.endpoint()
+			.invoker()
+			.invoke(this.payload, this.context, (this.transaction != null) ? this.transaction : this::fromTheTop);
 		this.run.halt().throwIfHalted();
 		if (this.transaction != null) {
 			this.transaction.throwUnlessSettled();
 		}
 		if (result != null && !this.run.isCommitted()) {
-			this.outcome = Outcome.succeeded(UnstorableResultException.encode(this.encoder, this.run.job().type(), result, null));
+			this.outcome = Outcome
+				.succeeded(UnstorableResultException.encode(this.encoder, this.run.job().type(), result, null));
 		}
 	}
 

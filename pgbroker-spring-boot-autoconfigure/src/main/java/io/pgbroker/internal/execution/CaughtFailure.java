@@ -17,8 +17,8 @@ import org.springframework.beans.BeanUtils;
 import org.springframework.util.ClassUtils;
 
 /**
- * What a step threw, and its handler caught before it went on to wait. A later run gets an
- * exception of the same class and message, and so takes the same branch.
+ * What a step threw, and its handler caught before it went on to wait. A later run gets
+ * an exception of the same class and message, and so takes the same branch.
  */
 final class CaughtFailure {
 
@@ -33,19 +33,24 @@ final class CaughtFailure {
 	 */
 	static byte[] encode(String step, Throwable error) {
 		if (constructorOf(error.getClass()) == null) {
-			throw new MisuseException("Step '" + step + "' threw a " + error.getClass().getName() + " that was caught, and a "
+			throw new MisuseException("Step '" + step + "' threw a " + error.getClass().getName()
+					+ " that was caught, and a "
 					+ "later run could not throw it again. Give that class a constructor that takes a message or nothing, or "
 					+ "catch it inside the step and return what happened");
 		}
 		String message = error.getMessage();
-		return Columns.JSON.writeValueAsBytes(Collections.singletonMap(error.getClass().getName(), (message != null) ? RunError.storable(message, MAX_MESSAGE) : null));
+		return Columns.JSON.writeValueAsBytes(Collections.singletonMap(error.getClass().getName(),
+				(message != null) ? RunError.storable(message, MAX_MESSAGE) : null));
 	}
 
 	/**
 	 * Return an exception like the one that was stored.
 	 */
 	static Throwable decode(String step, byte[] stored) {
-		Map.Entry<String, String> failure = Columns.headers(new String(stored, StandardCharsets.UTF_8)).entrySet().iterator().next();
+		Map.Entry<String, String> failure = Columns.headers(new String(stored, StandardCharsets.UTF_8))
+			.entrySet()
+			.iterator()
+			.next();
 		Constructor<? extends Throwable> constructor = Objects.requireNonNull(
 				constructorOf(ClassUtils.resolveClassName(failure.getKey(), null).asSubclass(Throwable.class)));
 		Throwable error = BeanUtils.instantiateClass(constructor,

@@ -264,10 +264,10 @@ public final class Completer extends Loop {
 
 		Report(ClaimedJob job, Outcome outcome) {
 			this(job, outcome, switch (outcome.kind()) {
-case SUCCEEDED -> Write.SUCCEED;
-case WAITING -> Write.PARK;
-default -> Write.REQUEUE;
-});
+				case SUCCEEDED -> Write.SUCCEED;
+				case WAITING -> Write.PARK;
+				default -> Write.REQUEUE;
+			});
 		}
 
 		RunId run() {

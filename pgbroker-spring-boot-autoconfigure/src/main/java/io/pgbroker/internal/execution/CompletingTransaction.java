@@ -66,7 +66,8 @@ final class CompletingTransaction implements HandlerCall {
 
 	private @Nullable Object workAndComplete(Work work) throws Throwable {
 		try {
-			FencedTransaction fenced = FencedTransaction.follow(this.run, this.transaction, this.callers, this.run::endCommit);
+			FencedTransaction fenced = FencedTransaction.follow(this.run, this.transaction, this.callers,
+					this.run::endCommit);
 			this.stage = Stage.WORKING;
 			Object result = work.run();
 			this.stage = Stage.COMPLETING;

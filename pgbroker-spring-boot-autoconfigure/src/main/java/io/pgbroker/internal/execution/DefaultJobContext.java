@@ -96,12 +96,14 @@ record DefaultJobContext(Execution run, RunServices services, Steps steps, Waits
 	}
 
 	@Override
-	public <T, E extends Exception> @Nullable T step(String name, ParameterizedTypeReference<T> type, Step<T, E> work) throws E {
+	public <T, E extends Exception> @Nullable T step(String name, ParameterizedTypeReference<T> type, Step<T, E> work)
+			throws E {
 		return this.steps.plain(name, type.getType(), work);
 	}
 
 	@Override
-	public <T, E extends Exception> @Nullable T transactionalStep(String name, ParameterizedTypeReference<T> type, Step<T, E> work) throws E {
+	public <T, E extends Exception> @Nullable T transactionalStep(String name, ParameterizedTypeReference<T> type,
+			Step<T, E> work) throws E {
 		return this.steps.transactional(name, type.getType(), work);
 	}
 
@@ -138,8 +140,8 @@ record DefaultJobContext(Execution run, RunServices services, Steps steps, Waits
 		Assert.state(!TransactionSynchronizationManager.isActualTransactionActive(),
 				"completeInTransaction begins its own transaction; remove @Transactional from the handler");
 		try {
-			CompletingTransaction transaction = new CompletingTransaction(this.run, this.services.transactions().onRequest(),
-					this.services.encoder(), this.services.callers());
+			CompletingTransaction transaction = new CompletingTransaction(this.run,
+					this.services.transactions().onRequest(), this.services.encoder(), this.services.callers());
 			transaction.around(work::get);
 			transaction.throwUnlessSettled();
 		}

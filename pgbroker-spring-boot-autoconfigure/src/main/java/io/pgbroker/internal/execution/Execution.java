@@ -205,7 +205,8 @@ public final class Execution {
 	}
 
 	/**
-	 * Keep a handler that has to wait, or has been told to stop, from beginning more work.
+	 * Keep a handler that has to wait, or has been told to stop, from beginning more
+	 * work.
 	 */
 	void throwUnlessItMayGoOn() {
 		this.halt.throwIfHalted();

@@ -39,7 +39,8 @@ final class FencedTransaction implements TransactionSynchronization {
 
 	private boolean aborted;
 
-	private FencedTransaction(Execution run, HandlerTransaction transaction, CallerTransactions callers, Consumer<Boolean> onEnd) throws SQLException {
+	private FencedTransaction(Execution run, HandlerTransaction transaction, CallerTransactions callers,
+			Consumer<Boolean> onEnd) throws SQLException {
 		this.run = run;
 		this.transaction = transaction;
 		this.callers = callers;
@@ -50,9 +51,11 @@ final class FencedTransaction implements TransactionSynchronization {
 
 	/**
 	 * Follow the transaction that has just begun on this thread.
-	 * @param onEnd told whether it has committed, even if an {@code afterCommit} callback then throws
+	 * @param onEnd told whether it has committed, even if an {@code afterCommit} callback
+	 * then throws
 	 */
-	static FencedTransaction follow(Execution run, HandlerTransaction transaction, CallerTransactions callers, Consumer<Boolean> onEnd) throws SQLException {
+	static FencedTransaction follow(Execution run, HandlerTransaction transaction, CallerTransactions callers,
+			Consumer<Boolean> onEnd) throws SQLException {
 		FencedTransaction fenced = new FencedTransaction(run, transaction, callers, onEnd);
 		TransactionSynchronizationManager.registerSynchronization(fenced);
 		run.transactions().track(fenced.connection);

@@ -140,7 +140,8 @@ public final class JobInvoker {
 
 	private boolean mayStart(Execution run) {
 		RetryPolicy retries = run.endpoint().retries();
-		if (run.members().stream().anyMatch(ClaimedJob::refundable) && !new RunStore(this.database).spendPermits(run.runs())) {
+		if (run.members().stream().anyMatch(ClaimedJob::refundable)
+				&& !new RunStore(this.database).spendPermits(run.runs())) {
 			return false;
 		}
 		if (run.isSuspect()) {
@@ -160,10 +161,10 @@ public final class JobInvoker {
 		}
 		catch (Throwable ex) {
 			if (run.halt().suspension() != null) {
-logger.warn("An interceptor failed after " + run + " had begun to wait", ex);
-return call.outcome();
-}
-return call.neverBegan() ? notStarted(run, ex) : failed(run, ex);
+				logger.warn("An interceptor failed after " + run + " had begun to wait", ex);
+				return call.outcome();
+			}
+			return call.neverBegan() ? notStarted(run, ex) : failed(run, ex);
 		}
 	}
 

@@ -21,7 +21,8 @@ final class JobTakenException extends RuntimeException {
 	}
 
 	/**
-	 * Return one of these if the database has refused the run, and otherwise the given error.
+	 * Return one of these if the database has refused the run, and otherwise the given
+	 * error.
 	 */
 	static RuntimeException ifRefused(Execution run, DataAccessException error) {
 		String state = (error.getCause() instanceof SQLException cause) ? cause.getSQLState() : null;

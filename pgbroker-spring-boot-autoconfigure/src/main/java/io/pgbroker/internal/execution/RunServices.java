@@ -13,7 +13,8 @@ import io.pgbroker.internal.transaction.CallerTransactions;
 public record RunServices(JobEncoder encoder, CallerTransactions callers, HandlerTransactions transactions,
 		Supplier<JobTemplate> jobs, StepRecorder recorder) {
 
-	public RunServices(JobEncoder encoder, CallerTransactions callers, HandlerTransactions transactions, Supplier<JobTemplate> jobs) {
+	public RunServices(JobEncoder encoder, CallerTransactions callers, HandlerTransactions transactions,
+			Supplier<JobTemplate> jobs) {
 		this(encoder, callers, transactions, jobs, new StepRecorder(callers));
 	}
 

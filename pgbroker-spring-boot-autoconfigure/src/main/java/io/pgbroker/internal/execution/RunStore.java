@@ -115,14 +115,18 @@ final class RunStore {
 	}
 
 	/**
-	 * Have jobs wait for the steps that ended their runs, and return how many were recorded.
+	 * Have jobs wait for the steps that ended their runs, and return how many were
+	 * recorded.
 	 */
 	int park(List<RunId> runs, List<Outcome> outcomes, Hints hints) {
 		List<StepKey> steps = outcomes.stream().map((outcome) -> Objects.requireNonNull(outcome.waitsAt())).toList();
-		return this.sql.queryOne("SELECT recorded, recheck, first_due FROM pgbroker.park(?, ?, ?::text[], ?::text[], ?)", (row, index) -> {
-			hints.addScheduled(Columns.optionalInstant(row, 3));
-			return recorded(hints).mapRow(row, index);
-		}, ids(runs), tokens(runs), Columns.texts(steps, StepKey::kind), Columns.texts(steps, StepKey::name), steps.stream().mapToInt(StepKey::occurrence).toArray());
+		return this.sql.queryOne(
+				"SELECT recorded, recheck, first_due FROM pgbroker.park(?, ?, ?::text[], ?::text[], ?)",
+				(row, index) -> {
+					hints.addScheduled(Columns.optionalInstant(row, 3));
+					return recorded(hints).mapRow(row, index);
+				}, ids(runs), tokens(runs), Columns.texts(steps, StepKey::kind), Columns.texts(steps, StepKey::name),
+				steps.stream().mapToInt(StepKey::occurrence).toArray());
 	}
 
 	private static @Nullable String errorJson(Outcome outcome) {

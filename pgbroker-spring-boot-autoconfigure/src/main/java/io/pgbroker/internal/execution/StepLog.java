@@ -54,7 +54,8 @@ final class StepLog {
 	private final Map<StepKey, StepRecord> recorded = new HashMap<>();
 
 	/**
-	 * The number of each recorded step's enclosing step, which may not be recorded itself, by its digest.
+	 * The number of each recorded step's enclosing step, which may not be recorded
+	 * itself, by its digest.
 	 */
 	private final Map<String, Integer> outerNumbers = new HashMap<>();
 
@@ -64,7 +65,8 @@ final class StepLog {
 	private final Map<Name, List<Thrown>> thrown = new LinkedHashMap<>();
 
 	/**
-	 * Whether the tables may have steps that the run can still come to, and that are not loaded.
+	 * Whether the tables may have steps that the run can still come to, and that are not
+	 * loaded.
 	 */
 	private boolean outdated;
 
@@ -99,10 +101,14 @@ final class StepLog {
 			Entry outer = this.enclosing.get(Thread.currentThread());
 			Map<Name, Integer> counted = (outer != null) ? outer.inner() : this.occurrences;
 			Name counter = new Name(kind, name);
-			if (outer == null && this.enclosing.values().stream().anyMatch((other) -> other.outer() == null && other.counter().equals(counter))) {
-				throw new MisuseException("Step '" + name + "' runs on two threads at once, so a later run could not tell which is which. Give each a name of its own");
+			if (outer == null && this.enclosing.values()
+				.stream()
+				.anyMatch((other) -> other.outer() == null && other.counter().equals(counter))) {
+				throw new MisuseException("Step '" + name
+						+ "' runs on two threads at once, so a later run could not tell which is which. Give each a name of its own");
 			}
-			StepKey key = new StepKey(kind, (outer != null) ? name + INSIDE + digest(outer.key()) : name, counted.getOrDefault(counter, 0) + 1);
+			StepKey key = new StepKey(kind, (outer != null) ? name + INSIDE + digest(outer.key()) : name,
+					counted.getOrDefault(counter, 0) + 1);
 			StepRecord record = this.recorded.get(key);
 			if (record == null && this.size >= MAX_STEPS) {
 				throw new MisuseException("Step '" + name + "' is one too many: a job can have " + MAX_STEPS
@@ -125,14 +131,17 @@ final class StepLog {
 	}
 
 	/**
-	 * Stands for a step in the names of those inside it, so that they fit the index at any depth.
+	 * Stands for a step in the names of those inside it, so that they fit the index at
+	 * any depth.
 	 */
 	private static String digest(StepKey key) {
-		return UUID.nameUUIDFromBytes((key.occurrence() + " " + key.name()).getBytes(StandardCharsets.UTF_8)).toString();
+		return UUID.nameUUIDFromBytes((key.occurrence() + " " + key.name()).getBytes(StandardCharsets.UTF_8))
+			.toString();
 	}
 
 	/**
-	 * Leave a step. If it threw and is not recorded, a handler that tries again is at the same one.
+	 * Leave a step. If it threw and is not recorded, a handler that tries again is at the
+	 * same one.
 	 */
 	void leave(Entry entry, @Nullable Throwable error) {
 		locked(() -> {
@@ -140,13 +149,15 @@ final class StepLog {
 			if (error == null || entry.record() != null) {
 				this.size += (entry.record() == null) ? 1 : 0;
 				if (entry.outer() == null) {
-this.thrown.remove(entry.counter());
-}
+					this.thrown.remove(entry.counter());
+				}
 				return;
 			}
-			((entry.outer() != null) ? entry.outer().inner() : this.occurrences).merge(entry.counter(), -1, Integer::sum);
+			((entry.outer() != null) ? entry.outer().inner() : this.occurrences).merge(entry.counter(), -1,
+					Integer::sum);
 			if (entry.outer() == null && entry.key().kind() == Kind.STEP) {
-				this.thrown.computeIfAbsent(entry.counter(), (name) -> new ArrayList<>()).add(new Thrown(entry.key(), entry.number(), error));
+				this.thrown.computeIfAbsent(entry.counter(), (name) -> new ArrayList<>())
+					.add(new Thrown(entry.key(), entry.number(), error));
 			}
 		});
 	}
@@ -157,8 +168,10 @@ this.thrown.remove(entry.counter());
 	List<Thrown> takeThrown() {
 		List<Thrown> taken = new ArrayList<>();
 		locked(() -> {
-			this.thrown.forEach((name, tries) -> tries.forEach((step) -> taken.add(new Thrown(
-					new StepKey(name.kind(), name.name(), this.occurrences.merge(name, 1, Integer::sum)), step.number(), step.error()))));
+			this.thrown.forEach((name,
+					tries) -> tries.forEach((step) -> taken.add(new Thrown(
+							new StepKey(name.kind(), name.name(), this.occurrences.merge(name, 1, Integer::sum)),
+							step.number(), step.error()))));
 			this.thrown.clear();
 			this.size += taken.size();
 		});
@@ -201,7 +214,8 @@ this.thrown.remove(entry.counter());
 	 * Return a recorded step's value, which has no bytes if there is none.
 	 */
 	byte[] valueOf(StepRecord step) {
-		return Objects.requireNonNull(((step.stored() != null) ? step : find(step.key()).orElseThrow()).stored()).bytes();
+		return Objects.requireNonNull(((step.stored() != null) ? step : find(step.key()).orElseThrow()).stored())
+			.bytes();
 	}
 
 	Optional<StepRecord> find(StepKey key) {
@@ -212,7 +226,8 @@ this.thrown.remove(entry.counter());
 		if (!this.outdated) {
 			return;
 		}
-		for (StepRecord step : this.callers.readAs(null, (sql) -> new JobStore(sql).steps(this.job.run().id(), MAX_LOADED_BYTES))) {
+		for (StepRecord step : this.callers.readAs(null,
+				(sql) -> new JobStore(sql).steps(this.job.run().id(), MAX_LOADED_BYTES))) {
 			this.recorded.put(step.key(), step);
 			this.lastNumber = Math.max(this.lastNumber, step.number());
 			int inside = step.name().lastIndexOf(INSIDE);
@@ -242,10 +257,11 @@ this.thrown.remove(entry.counter());
 	 *
 	 * @param record what an earlier run recorded of it
 	 * @param outer the step that it is inside
-	 * @param inner counts the steps inside it. A later run skips them with it, so a shared
-	 * count would take the next step of their name for one that is finished
+	 * @param inner counts the steps inside it. A later run skips them with it, so a
+	 * shared count would take the next step of their name for one that is finished
 	 */
-	record Entry(StepKey key, int number, @Nullable StepRecord record, @Nullable Entry outer, Name counter, Map<Name, Integer> inner) {
+	record Entry(StepKey key, int number, @Nullable StepRecord record, @Nullable Entry outer, Name counter,
+			Map<Name, Integer> inner) {
 	}
 
 	record Thrown(StepKey key, int number, Throwable error) {

@@ -40,13 +40,15 @@ public final class StepRecorder {
 	 * Return, once the record has committed, whether the run is still current.
 	 */
 	boolean record(Finished step) {
-		// Such a thread may hold a connection, which another's write could be waiting for.
+		// Such a thread may hold a connection, which another's write could be waiting
+		// for.
 		Set<Long> current = TransactionSynchronizationManager.isSynchronizationActive() ? null : writeWithOthers(step);
 		return ((current != null) ? current : write(List.of(step))).contains(step.run().id());
 	}
 
 	/**
-	 * Return {@code null} if that failed, perhaps for a reason that only another step has.
+	 * Return {@code null} if that failed, perhaps for a reason that only another step
+	 * has.
 	 */
 	private @Nullable Set<Long> writeWithOthers(Finished step) {
 		Batch batch;
@@ -91,13 +93,14 @@ public final class StepRecorder {
 	}
 
 	/**
-	 * Work that is done is recorded even if the handler has been told to stop, which would
-	 * otherwise end its wait for a connection.
+	 * Work that is done is recorded even if the handler has been told to stop, which
+	 * would otherwise end its wait for a connection.
 	 */
 	private Set<Long> write(List<Finished> steps) {
 		boolean interrupted = Thread.interrupted();
 		try {
-			return this.callers.recordAs(null, (sql, hints) -> new StepStore(sql).finish(steps, JobStep.State.SUCCEEDED));
+			return this.callers.recordAs(null,
+					(sql, hints) -> new StepStore(sql).finish(steps, JobStep.State.SUCCEEDED));
 		}
 		finally {
 			if (interrupted) {

@@ -52,13 +52,14 @@ final class StepStore {
 	 * @param child the job that the step has enqueued, if it is the start of a child
 	 */
 	void commit(Finished step, @Nullable Long child) {
-		this.sql.execute("SELECT pgbroker.commit_step(?, ?, ?, ?, ?, ?, ?, ?::bigint)", step.run().id(), step.run().token(),
-				step.key().name(), step.key().occurrence(), step.number(), step.micros(), step.value(), child);
+		this.sql.execute("SELECT pgbroker.commit_step(?, ?, ?, ?, ?, ?, ?, ?::bigint)", step.run().id(),
+				step.run().token(), step.key().name(), step.key().occurrence(), step.number(), step.micros(),
+				step.value(), child);
 	}
 
 	/**
-	 * Record that a run has come to a wait, and return how that stands. It fails unless the
-	 * run is current.
+	 * Record that a run has come to a wait, and return how that stands. It fails unless
+	 * the run is current.
 	 */
 	StepRecord reach(RunId run, StepKey key, int number, Wait wait) {
 		return this.sql.queryOne(

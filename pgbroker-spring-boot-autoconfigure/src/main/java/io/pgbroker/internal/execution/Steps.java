@@ -71,7 +71,8 @@ record Steps(Execution run, StepLog log, RunServices services) {
 
 	private <T, E extends Exception> @Nullable T valued(String name, Type type, AtStep<T, E> work) throws E {
 		this.services.encoder().payloads().checkReadable(type);
-		return at(Kind.STEP, name, (entry) -> (entry.record() != null) ? this.<T, E>replay(entry.record(), type) : work.apply(entry));
+		return at(Kind.STEP, name,
+				(entry) -> (entry.record() != null) ? this.<T, E>replay(entry.record(), type) : work.apply(entry));
 	}
 
 	@SuppressWarnings({ "unchecked", "TypeParameterUnusedInFormals" })
@@ -90,9 +91,13 @@ record Steps(Execution run, StepLog log, RunServices services) {
 		this.run.throwUnlessItMayGoOn();
 		List<StepLog.Thrown> thrown = this.log.isInsideAStep() ? List.of() : this.log.takeThrown();
 		if (!thrown.isEmpty()) {
-			this.run.halt().guard(() -> this.services.callers().recordAs(null, (sql, hints) -> new StepStore(sql).finish(thrown.stream()
-				.map((step) -> new Finished(this.run.job().run(), step.key(), step.number(), 0, CaughtFailure.encode(step.key().name(), step.error())))
-				.toList(), JobStep.State.FAILED)));
+			this.run.halt()
+				.guard(() -> this.services.callers()
+					.recordAs(null,
+							(sql, hints) -> new StepStore(sql).finish(thrown.stream()
+								.map((step) -> new Finished(this.run.job().run(), step.key(), step.number(), 0,
+										CaughtFailure.encode(step.key().name(), step.error())))
+								.toList(), JobStep.State.FAILED)));
 		}
 	}
 
@@ -123,15 +128,18 @@ record Steps(Execution run, StepLog log, RunServices services) {
 	private Finished finished(Entry entry, long start, @Nullable Object result, Type type) {
 		this.run.halt().throwIfHalted();
 		return new Finished(this.run.job().run(), entry.key(), entry.number(),
-				TimeUnit.NANOSECONDS.toMicros(System.nanoTime() - start), (result != null)
-						? UnstorableResultException.encode(this.services.encoder(), this.run.job().type(), result, type) : new byte[0]);
+				TimeUnit.NANOSECONDS.toMicros(System.nanoTime() - start),
+				(result != null)
+						? UnstorableResultException.encode(this.services.encoder(), this.run.job().type(), result, type)
+						: new byte[0]);
 	}
 
 	/**
 	 * Spring's advice throws only what the work does, or an unchecked exception.
 	 */
 	@SuppressWarnings("unchecked")
-	private <T, E extends Exception> @Nullable T inTransaction(Entry entry, Step<T, E> work, Recording<T> recording) throws E {
+	private <T, E extends Exception> @Nullable T inTransaction(Entry entry, Step<T, E> work, Recording<T> recording)
+			throws E {
 		HandlerTransaction transaction = this.services.transactions().onRequest();
 		AtomicBoolean committed = new AtomicBoolean();
 		AtomicBoolean worked = new AtomicBoolean();
@@ -139,7 +147,8 @@ record Steps(Execution run, StepLog log, RunServices services) {
 		long start = System.nanoTime();
 		try {
 			T returned = (T) transaction.execute(() -> {
-				FencedTransaction fenced = FencedTransaction.follow(this.run, transaction, this.services.callers(), committed::set);
+				FencedTransaction fenced = FencedTransaction.follow(this.run, transaction, this.services.callers(),
+						committed::set);
 				began.set(true);
 				T result = work.run();
 				Consumer<StepStore> record = recording.of(result, start);
@@ -153,7 +162,8 @@ record Steps(Execution run, StepLog log, RunServices services) {
 			return returned;
 		}
 		catch (RuntimeException ex) {
-			// A commit may have happened although its reply, or a callback after it, failed.
+			// A commit may have happened although its reply, or a callback after it,
+			// failed.
 			boolean isTheStepsOwn = began.get() && !(ex instanceof JobTakenException)
 					&& (!worked.get() || this.run.halt().guard(() -> this.log.find(entry.key())).isEmpty());
 			throw isTheStepsOwn ? ex : this.run.halt().failWith(ex);
@@ -179,7 +189,8 @@ record Steps(Execution run, StepLog log, RunServices services) {
 					+ "Remove batchSize, or enqueue a job for the rest of the work");
 		}
 		if (this.run.isCommitted()) {
-			throw misuse(what + " comes after completeInTransaction, which has ended the job. Use transactionalStep in its place");
+			throw misuse(what
+					+ " comes after completeInTransaction, which has ended the job. Use transactionalStep in its place");
 		}
 		refuseInATransaction(what);
 	}

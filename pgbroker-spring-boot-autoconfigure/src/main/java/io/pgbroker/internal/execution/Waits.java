@@ -27,7 +27,8 @@ import org.springframework.core.ParameterizedTypeReference;
 import org.springframework.dao.DataAccessException;
 
 /**
- * A run's sleeps, and its waits for signals and children. One that is not over yet ends the run.
+ * A run's sleeps, and its waits for signals and children. One that is not over yet ends
+ * the run.
  */
 record Waits(Execution run, Steps steps, CallerTransactions callers) {
 
@@ -46,9 +47,11 @@ record Waits(Execution run, Steps steps, CallerTransactions callers) {
 
 	Optional<JobSignal> awaitSignal(String name, Collection<String> signals, Duration timeout) {
 		if (signals.isEmpty() || signals.size() > MAX_SIGNAL_NAMES) {
-			throw this.steps.misuse("The wait '" + name + "' names " + signals.size() + " signals. Give it 1 to " + MAX_SIGNAL_NAMES);
+			throw this.steps.misuse(
+					"The wait '" + name + "' names " + signals.size() + " signals. Give it 1 to " + MAX_SIGNAL_NAMES);
 		}
-		StepRecord wait = pass(Kind.SIGNAL, name, new Wait(Outcome.bounded(timeout), null, signals.stream().map(Names::signal).toList()));
+		StepRecord wait = pass(Kind.SIGNAL, name,
+				new Wait(Outcome.bounded(timeout), null, signals.stream().map(Names::signal).toList()));
 		return Optional.ofNullable(wait.signal()).map((signal) -> new Received(signal, wait, this.steps));
 	}
 
@@ -70,8 +73,9 @@ record Waits(Execution run, Steps steps, CallerTransactions callers) {
 		StepRecord step = current(child.key(), 0, child.record(), Wait.FOR_A_CHILD);
 		if (step.state() == State.WAITING) {
 			if (read((sql) -> new StepStore(sql).isBehindAnAncestor(id))) {
-				throw this.steps.misuse("The child '" + step.name() + "' could never start: it is behind its parent, or "
-						+ "one of that job's ancestors, on the same ordered key. Give it another key or type");
+				throw this.steps
+					.misuse("The child '" + step.name() + "' could never start: it is behind its parent, or "
+							+ "one of that job's ancestors, on the same ordered key. Give it another key or type");
 			}
 			throw this.run.halt().suspendAt(step.key());
 		}
@@ -86,7 +90,8 @@ record Waits(Execution run, Steps steps, CallerTransactions callers) {
 			return recorded;
 		}
 		try {
-			return this.callers.recordAs(null, (sql, hints) -> new StepStore(sql).reach(this.run.job().run(), key, number, wait));
+			return this.callers.recordAs(null,
+					(sql, hints) -> new StepStore(sql).reach(this.run.job().run(), key, number, wait));
 		}
 		catch (DataAccessException ex) {
 			throw this.run.halt().failWith(JobTakenException.ifRefused(this.run, ex));
@@ -100,7 +105,8 @@ record Waits(Execution run, Steps steps, CallerTransactions callers) {
 	private void begin(String what) {
 		this.steps.requireTheHandlersThread(what);
 		if (this.steps.log().isInsideAStep()) {
-			throw this.steps.misuse(what + " is inside a step, whose work would repeat after it. Put it after the step");
+			throw this.steps
+				.misuse(what + " is inside a step, whose work would repeat after it. Put it after the step");
 		}
 		this.steps.recordCaughtFailures();
 	}

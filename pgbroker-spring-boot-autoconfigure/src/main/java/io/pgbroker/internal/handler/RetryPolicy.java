@@ -73,7 +73,9 @@ public record RetryPolicy(int maxAttempts, List<Duration> backoff, Duration maxB
 	}
 
 	private boolean isFinal(Throwable error) {
-		return error instanceof UnstorableResultException || error instanceof MisuseException || Arrays.stream(error.getSuppressed()).anyMatch(RecordedFailure.class::isInstance) || (error instanceof JobFailedException failed && failed.isChild())
+		return error instanceof UnstorableResultException || error instanceof MisuseException
+				|| Arrays.stream(error.getSuppressed()).anyMatch(RecordedFailure.class::isInstance)
+				|| (error instanceof JobFailedException failed && failed.isChild())
 				|| this.noRetryFor.stream().anyMatch((type) -> type.isInstance(error));
 	}
 

@@ -30,7 +30,8 @@ public final class JobStore {
 	}
 
 	public Optional<Job> find(long id) {
-		return this.sql.queryFirst("SELECT " + JOB_COLUMNS + " FROM pgbroker.find(?, ?)", (row, index) -> job(row), id, this.sql.scope());
+		return this.sql.queryFirst("SELECT " + JOB_COLUMNS + " FROM pgbroker.find(?, ?)", (row, index) -> job(row), id,
+				this.sql.scope());
 	}
 
 	public List<Job> find(TypeAndKey jobs) {
@@ -48,9 +49,10 @@ public final class JobStore {
 	}
 
 	public Optional<Progress> progress(long id) {
-		return this.sql.queryFirst("""
-				SELECT done, total, note FROM pgbroker.progress p JOIN pgbroker.live_job j ON (j.id, j.token) = (job_id, p.token)
-				WHERE job_id = ? AND j.tenant = coalesce(?, j.tenant)""",
+		return this.sql.queryFirst(
+				"""
+						SELECT done, total, note FROM pgbroker.progress p JOIN pgbroker.live_job j ON (j.id, j.token) = (job_id, p.token)
+						WHERE job_id = ? AND j.tenant = coalesce(?, j.tenant)""",
 				(row, index) -> new Progress(row.getLong(1), row.getLong(2), row.getString(3)), id, this.sql.scope());
 	}
 
@@ -58,7 +60,8 @@ public final class JobStore {
 	 * Return a child that did not succeed, as it was when its parent heard of that.
 	 */
 	public Job failedChild(long id) {
-		return this.sql.queryOne("SELECT " + JOB_COLUMNS + " FROM pgbroker.failed_child(?)", (row, index) -> job(row), id);
+		return this.sql.queryOne("SELECT " + JOB_COLUMNS + " FROM pgbroker.failed_child(?)", (row, index) -> job(row),
+				id);
 	}
 
 	/**
@@ -66,7 +69,8 @@ public final class JobStore {
 	 * @param maxBytes how much of their values to read
 	 */
 	public List<StepRecord> steps(long id, int maxBytes) {
-		return this.sql.query("SELECT " + StepRecord.COLUMNS + " FROM pgbroker.steps_of(?, ?)", (row, index) -> StepRecord.read(row), id, maxBytes);
+		return this.sql.query("SELECT " + StepRecord.COLUMNS + " FROM pgbroker.steps_of(?, ?)",
+				(row, index) -> StepRecord.read(row), id, maxBytes);
 	}
 
 	private static Job job(ResultSet row) throws SQLException {
@@ -116,9 +120,9 @@ public final class JobStore {
 	}
 
 	public int reschedule(TypeAndKey jobs, Instant runAt, Hints hints) {
-		return this.sql
-			.query("SELECT kind, type, tenant, rank, run_at, id FROM pgbroker.reschedule_by_key(?, ?, ?, ?::timestamptz)",
-					(row, index) -> hints.add(row), jobs.typeArray(), jobs.key(), keyTenant(), runAt.toString())
+		return this.sql.query(
+				"SELECT kind, type, tenant, rank, run_at, id FROM pgbroker.reschedule_by_key(?, ?, ?, ?::timestamptz)",
+				(row, index) -> hints.add(row), jobs.typeArray(), jobs.key(), keyTenant(), runAt.toString())
 			.size();
 	}
 
@@ -133,7 +137,8 @@ public final class JobStore {
 	}
 
 	public boolean retryFrom(long id, int step) {
-		return this.sql.queryOne("SELECT pgbroker.retry_from(?, ?, ?) IS NOT NULL", (row, index) -> row.getBoolean(1), id, step, this.sql.scope());
+		return this.sql.queryOne("SELECT pgbroker.retry_from(?, ?, ?) IS NOT NULL", (row, index) -> row.getBoolean(1),
+				id, step, this.sql.scope());
 	}
 
 	/**

@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A recorded step.
  *
- * @param stored has no bytes if the step has no value, and is {@code null} if that was not read
+ * @param stored has no bytes if the step has no value, and is {@code null} if that was
+ * not read
  */
 public record StepRecord(int number, Kind kind, String name, int occurrence, State state, @Nullable Instant startedAt,
 		@Nullable Instant finishedAt, @Nullable Instant until, @Nullable Long child, @Nullable String signal,

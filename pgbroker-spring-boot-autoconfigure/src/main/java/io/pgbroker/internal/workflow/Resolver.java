@@ -11,8 +11,9 @@ import io.pgbroker.internal.jdbc.Database;
 import io.pgbroker.internal.job.Hints;
 
 /**
- * Releases and cancels the jobs whose parents have ended, wakes those whose signal or child has come, and enqueues the callbacks of
- * groups. It runs only when a hint says that there is something to look at, or a wait times out.
+ * Releases and cancels the jobs whose parents have ended, wakes those whose signal or
+ * child has come, and enqueues the callbacks of groups. It runs only when a hint says
+ * that there is something to look at, or a wait times out.
  */
 public final class Resolver extends Loop {
 
@@ -51,8 +52,9 @@ public final class Resolver extends Loop {
 	}
 
 	/**
-	 * The next time-out is read first, so that one which passes in between is not missed. Hints
-	 * are merged in SQL, since a large reply could stall on a frozen node that holds the resolver's lock.
+	 * The next time-out is read first, so that one which passes in between is not missed.
+	 * Hints are merged in SQL, since a large reply could stall on a frozen node that
+	 * holds the resolver's lock.
 	 */
 	private Round resolve(int size) {
 		return this.database.read("""
@@ -61,7 +63,8 @@ public final class Resolver extends Loop {
 				FROM pgbroker.resolve(?) GROUP BY kind, type, tenant, rank""", (results) -> {
 			Hints hints = new Hints();
 			results.last((row, index) -> hints.add(row));
-			return new Round(hints, results.beforeLast(1, (row, index) -> Columns.seconds(row, 1).plusMillis(1)).get(0));
+			return new Round(hints,
+					results.beforeLast(1, (row, index) -> Columns.seconds(row, 1).plusMillis(1)).get(0));
 		}, UNTIL_WOKEN.toSeconds(), size);
 	}
 

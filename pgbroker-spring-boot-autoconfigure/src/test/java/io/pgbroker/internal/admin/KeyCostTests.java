@@ -25,13 +25,14 @@ class KeyCostTests {
 			.start();
 		this.roles.asSuperuser("SELECT pgbroker.grant_access('$producer', 'worker')");
 		// Jobs 1 and 2 are the oldest. The others differ from them in key or in type.
-		this.roles.asSuperuser("""
-				INSERT INTO pgbroker.job (id, enqueued_at, scheduled_for, run_at, priority, type, key, tenant)
-				SELECT id, now(), now(), now(), 0, CASE WHEN id % 4 = 3 THEN 'b' ELSE 'a' END,
-				       CASE WHEN id % 4 = 3 THEN 'key 1' ELSE 'key ' || id END, 'acme'
-				FROM generate_series(1, 20000, 2) id;
-				INSERT INTO pgbroker.history (id, enqueued_at, run_at, finished_at, priority, attempt, slot, cancelled, type, key, tenant)
-				SELECT id, now(), now(), now(), 0, 1, 0, false, 'a', 'key ' || id, 'acme' FROM generate_series(2, 20000, 2) id""");
+		this.roles.asSuperuser(
+				"""
+						INSERT INTO pgbroker.job (id, enqueued_at, scheduled_for, run_at, priority, type, key, tenant)
+						SELECT id, now(), now(), now(), 0, CASE WHEN id % 4 = 3 THEN 'b' ELSE 'a' END,
+						       CASE WHEN id % 4 = 3 THEN 'key 1' ELSE 'key ' || id END, 'acme'
+						FROM generate_series(1, 20000, 2) id;
+						INSERT INTO pgbroker.history (id, enqueued_at, run_at, finished_at, priority, attempt, slot, cancelled, type, key, tenant)
+						SELECT id, now(), now(), now(), 0, 1, 0, false, 'a', 'key ' || id, 'acme' FROM generate_series(2, 20000, 2) id""");
 		// Version 13 cannot use the index for the tenant under row-level security.
 		this.roles.asSuperuser("""
 				INSERT INTO pgbroker.job (id, enqueued_at, scheduled_for, run_at, priority, type, key, tenant)

@@ -141,16 +141,15 @@ class DeclaredSchedulesTests {
 	}
 
 	@ParameterizedTest
-	@CsvSource(delimiter = ';',
-			value = { "billing.cron=0 0 0 30 2 *; Schedule 'billing'; day-of-month",
-					"pgbroker.schedules.billing.zone=PST; Schedule 'billing'; abbreviation",
-					"pgbroker.schedules.billing.jitter=30; Schedule 'billing'; jitter '30' has no unit",
-					"pgbroker.schedules.billing.payload={x; Schedule 'billing'; payload is not JSON",
-					"pgbroker.schedules.biling.cron=-; [biling]; Did you mean 'billing'?",
-					"pgbroker.schedules.export.cron=@daily; Schedule 'export'; type is missing",
-					"pgbroker.schedules.export.type=x; Schedule 'export'; exactly one of cron, fixedRate and fixedDelay",
-					"pgbroker.schedules.billing.start-at=soon; Schedule 'billing'; startAt 'soon' is not a date",
-					"pgbroker.cron.zone=Nowhere/Land; pgbroker.cron.zone; is unknown" })
+	@CsvSource(delimiter = ';', value = { "billing.cron=0 0 0 30 2 *; Schedule 'billing'; day-of-month",
+			"pgbroker.schedules.billing.zone=PST; Schedule 'billing'; abbreviation",
+			"pgbroker.schedules.billing.jitter=30; Schedule 'billing'; jitter '30' has no unit",
+			"pgbroker.schedules.billing.payload={x; Schedule 'billing'; payload is not JSON",
+			"pgbroker.schedules.biling.cron=-; [biling]; Did you mean 'billing'?",
+			"pgbroker.schedules.export.cron=@daily; Schedule 'export'; type is missing",
+			"pgbroker.schedules.export.type=x; Schedule 'export'; exactly one of cron, fixedRate and fixedDelay",
+			"pgbroker.schedules.billing.start-at=soon; Schedule 'billing'; startAt 'soon' is not a date",
+			"pgbroker.cron.zone=Nowhere/Land; pgbroker.cron.zone; is unknown" })
 	void badDeclarationStopsStartUp(String property, String schedule, String problem) {
 		assertThatExceptionOfType(RuntimeException.class)
 			.isThrownBy(() -> this.cluster.node(Billing.class).with(property).start())

@@ -45,8 +45,7 @@ import static org.assertj.core.api.Assertions.within;
  * Fixed delays, starts, ends and pauses, on the test kit's clock.
  */
 @SpringBootTest(classes = { TestCluster.Application.class, TimingOverDaysTests.Handlers.class },
-		webEnvironment = SpringBootTest.WebEnvironment.NONE,
-		properties = "pgbroker.schedules.season.end-at=2100-03-31")
+		webEnvironment = SpringBootTest.WebEnvironment.NONE, properties = "pgbroker.schedules.season.end-at=2100-03-31")
 @AutoConfigureTestJobs
 @DirtiesContext
 class TimingOverDaysTests {

@@ -42,7 +42,8 @@ class JpaStepTests {
 			.start();
 		EntityManager entities = SharedEntityManagerCreator
 			.createSharedEntityManager(node.bean(EntityManagerFactory.class));
-		// The flush fails in attempt 1, the handler after its step in 2, and 3 skips the step.
+		// The flush fails in attempt 1, the handler after its step in 2, and 3 skips the
+		// step.
 		node.script((job) -> {
 			job.transactionalStep("write", () -> entities.persist(new Effect(job.attempt())));
 			assertThat(job.attempt()).isEqualTo(3);
@@ -50,7 +51,8 @@ class JpaStepTests {
 		Job job = as("a", () -> node.awaitState(node.enqueue("plain"), JobState.SUCCEEDED));
 		assertThat(job.errors()).hasSize(2).anyMatch((error) -> error.stackTrace().contains("effect_job_id_check"));
 		TestDatabase database = this.cluster.database();
-		assertThat(database.jdbc().queryForList("SELECT concat_ws(' ', job_id, tenant, author) FROM effect", String.class))
+		assertThat(
+				database.jdbc().queryForList("SELECT concat_ws(' ', job_id, tenant, author) FROM effect", String.class))
 			.containsExactly("2 a " + this.roles.name("clerk"));
 		assertThat(database.count("effect e, pgbroker.step s WHERE e.xmin = s.xmin AND s.tenant = 'a'")).isOne();
 	}

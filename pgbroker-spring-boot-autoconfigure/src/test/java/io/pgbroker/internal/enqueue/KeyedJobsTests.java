@@ -2,7 +2,6 @@ package io.pgbroker.internal.enqueue;
 
 import java.time.Duration;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
@@ -37,7 +36,7 @@ import static org.awaitility.Awaitility.await;
 
 class KeyedJobsTests {
 
-	private static final Instant LATER = Instant.now().plus(Duration.ofDays(1)).truncatedTo(ChronoUnit.SECONDS);
+	private static final Instant LATER = Instant.parse("2100-01-01T00:00:00Z");
 
 	private static final List<Integer> SNAPSHOT_LEVELS = List.of(TransactionDefinition.ISOLATION_REPEATABLE_READ,
 			TransactionDefinition.ISOLATION_SERIALIZABLE);
@@ -104,7 +103,7 @@ class KeyedJobsTests {
 	void signalEndsAWaitOnceAndCancelInterruptsARun() {
 		Gate gate = this.cluster.closeLater(new Gate());
 		TestNode node = this.cluster.worker("pgbroker.worker.poll-interval=1h").script((job) -> {
-			job.awaitSignal("go", String.class, Duration.ofDays(1)).orElseThrow();
+			assertThat(job.awaitSignal("go", String.class, Duration.ofDays(1))).isPresent();
 			gate.pass();
 		});
 		long id = node.enqueue(request("plain").key("k"));

@@ -2,7 +2,6 @@ package io.pgbroker.internal.enqueue;
 
 import java.time.Duration;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.List;
 
 import io.pgbroker.JobAction;
@@ -26,7 +25,7 @@ class RescheduleTests {
 
 	private static final String NO_POLLING = "pgbroker.worker.poll-interval=1h";
 
-	private static final Instant LATER = Instant.now().plus(Duration.ofDays(1)).truncatedTo(ChronoUnit.SECONDS);
+	private static final Instant LATER = Instant.parse("2100-01-01T00:00:00Z");
 
 	@RegisterExtension
 	final TestCluster cluster = new TestCluster();

@@ -198,8 +198,8 @@ class RetryTests {
 
 	@Test
 	void backoffDoublesWithJitterUpToItsMaximum() {
-		RetryPolicy policy = new RetryPolicy(Integer.MAX_VALUE, List.of(Duration.ofSeconds(10)), Duration.ofHours(6), List.of(),
-				null);
+		RetryPolicy policy = new RetryPolicy(Integer.MAX_VALUE, List.of(Duration.ofSeconds(10)), Duration.ofHours(6),
+				List.of(), null);
 		assertThat(policy.delayAfter(1)).isBetween(Duration.ofSeconds(10), Duration.ofSeconds(12));
 		assertThat(policy.delayAfter(4)).isBetween(Duration.ofSeconds(64), Duration.ofSeconds(96));
 		assertThat(policy.delayAfter(1_000_000)).isBetween(Duration.ofMinutes(288), Duration.ofHours(6));

@@ -100,7 +100,8 @@ class BoundedUpkeepTests {
 			.update("INSERT INTO pgbroker.step (job_id, name) SELECT ?, generate_series(1, 3000)", live);
 		this.database.jdbc()
 			.update("INSERT INTO pgbroker.step (job_id, name) SELECT ? + generate_series(1, 3000), 'a'", live);
-		this.database.jdbc().update("UPDATE pgbroker.history_partition SET (opened_at, swept_to) = (now(), 0) WHERE slot = 0");
+		this.database.jdbc()
+			.update("UPDATE pgbroker.history_partition SET (opened_at, swept_to) = (now(), 0) WHERE slot = 0");
 		this.faults.timeOutAfter(1_000, "DELETE ON pgbroker.step");
 		this.cluster.worker();
 		awaitRows("step WHERE job_id <> " + live, 0);

@@ -19,18 +19,19 @@ class StepPruningTests {
 
 	@Test
 	void stepsAndSignalsGoWithTheirJobsHistoryAndTheRestAreNotRead() {
-		this.jdbc.execute("""
-				SELECT pgbroker.enqueue('a') FROM generate_series(1, 4);
-				INSERT INTO pgbroker.step (job_id, name) SELECT id, generate_series(1, 30) FROM pgbroker.job WHERE id IN (2, 4);
-				INSERT INTO pgbroker.step (job_id, name) SELECT 1, generate_series(1, 3000);
-				SELECT pgbroker.signal('go', id => id) FROM pgbroker.job;
-				SELECT pgbroker.cancel(2), pgbroker.cancel(3);
-				SELECT pgbroker.prune_history('0', 100);
-				SELECT pgbroker.cancel(4);
-				SELECT pgbroker.enqueue('a') FROM generate_series(1, 1000);
-				INSERT INTO pgbroker.step (job_id, name) SELECT id, 'new' FROM pgbroker.job WHERE id > 4;
-				DELETE FROM pgbroker.recheck;
-				SELECT pgbroker.prune_orphans(0, 10000)""");
+		this.jdbc.execute(
+				"""
+						SELECT pgbroker.enqueue('a') FROM generate_series(1, 4);
+						INSERT INTO pgbroker.step (job_id, name) SELECT id, generate_series(1, 30) FROM pgbroker.job WHERE id IN (2, 4);
+						INSERT INTO pgbroker.step (job_id, name) SELECT 1, generate_series(1, 3000);
+						SELECT pgbroker.signal('go', id => id) FROM pgbroker.job;
+						SELECT pgbroker.cancel(2), pgbroker.cancel(3);
+						SELECT pgbroker.prune_history('0', 100);
+						SELECT pgbroker.cancel(4);
+						SELECT pgbroker.enqueue('a') FROM generate_series(1, 1000);
+						INSERT INTO pgbroker.step (job_id, name) SELECT id, 'new' FROM pgbroker.job WHERE id > 4;
+						DELETE FROM pgbroker.recheck;
+						SELECT pgbroker.prune_orphans(0, 10000)""");
 		assertThat(rowsReadBySweep()).isZero();
 		assertThat(this.database.count("pgbroker.step")).isEqualTo(4_060);
 

@@ -83,7 +83,8 @@ class AdmissionCostTests {
 		try (Connection connection = this.database.dataSource().getConnection()) {
 			connection.setAutoCommit(false);
 			JdbcTemplate jdbc = new JdbcTemplate(new SingleConnectionDataSource(connection, true));
-			jdbc.execute("SELECT pgbroker.claim(gen_random_uuid(), -1, '{plain}', '{-1}', '{-infinity}', '{0}', '{10}')");
+			jdbc.execute(
+					"SELECT pgbroker.claim(gen_random_uuid(), -1, '{plain}', '{-1}', '{-infinity}', '{0}', '{10}')");
 			long entries = jdbc.queryForObject("""
 					SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class
 					WHERE relnamespace = 'pgbroker'::regnamespace""", Long.class);

@@ -47,14 +47,18 @@ class ChildJobTests {
 	@Test
 	void childrenRunSideBySideOnTheParentsOnlyWorkerAndGiveTheirResults() {
 		TestNode node = start("pgbroker.queues.default.concurrency=1").script((job) -> {
-			List<Long> children = IntStream.range(0, 5).mapToObj((i) -> job.spawn("square", JobRequest.of("square", i))).toList();
-			this.seen.add(children.stream().map((child) -> job.join(child, new ParameterizedTypeReference<List<Long>>() {
-			})).toList().toString());
+			List<Long> children = IntStream.range(0, 5)
+				.mapToObj((i) -> job.spawn("square", JobRequest.of("square", i)))
+				.toList();
+			this.seen
+				.add(children.stream().map((child) -> job.join(child, new ParameterizedTypeReference<List<Long>>() {
+				})).toList().toString());
 		});
 		long id = node.awaitState(node.enqueue("plain"), JobState.SUCCEEDED).id();
 		assertThat(this.seen).containsExactly("[[0], [1], [4], [9], [16]]");
 		assertThat(this.database.count("pgbroker.history")).isEqualTo(6);
-		assertThat(node.bean(JobAdmin.class).inspect(id).orElseThrow().steps()).extracting(JobStep::child).containsExactly(2L, 3L, 4L, 5L, 6L);
+		assertThat(node.bean(JobAdmin.class).inspect(id).orElseThrow().steps()).extracting(JobStep::child)
+			.containsExactly(2L, 3L, 4L, 5L, 6L);
 	}
 
 	@Test
@@ -64,7 +68,8 @@ class ChildJobTests {
 				job.call("square", JobRequest.of("square", -1), Void.class);
 			}
 			catch (JobFailedException ex) {
-				this.seen.add(ex.getJob().state() + " " + ex.getJob().payload().text() + " " + ex.getJob().errors().get(0).message());
+				this.seen.add(ex.getJob().state() + " " + ex.getJob().payload().text() + " "
+						+ ex.getJob().errors().get(0).message());
 			}
 			job.awaitSignal("go", String.class, Duration.ofDays(1));
 		});
@@ -81,7 +86,8 @@ class ChildJobTests {
 		AtomicInteger number = new AtomicInteger(-1);
 		TestNode node = start().script((job) -> job.call("square", JobRequest.of("square", number.get()), Void.class));
 		Job failed = node.awaitState(node.enqueue("plain"), JobState.FAILED);
-		assertThat(failed.errors()).singleElement().satisfies((error) -> assertThat(error.type()).isEqualTo(JobFailedException.class.getName()));
+		assertThat(failed.errors()).singleElement()
+			.satisfies((error) -> assertThat(error.type()).isEqualTo(JobFailedException.class.getName()));
 		number.set(2);
 		node.bean(JobAdmin.class).retryFrom(failed.id(), 1);
 		node.awaitState(failed.id(), JobState.SUCCEEDED);
@@ -137,7 +143,8 @@ class ChildJobTests {
 		TestNode node = start().script((job) -> job.call("never", request("unhandled"), Void.class));
 		long id = node.awaitState(node.enqueue("plain"), JobState.BLOCKED).id();
 		JobAdmin admin = node.bean(JobAdmin.class);
-		assertThat(admin.inspect(id).orElseThrow().waitReason().description()).isEqualTo("It waits for its child, job 2 (ready).");
+		assertThat(admin.inspect(id).orElseThrow().waitReason().description())
+			.isEqualTo("It waits for its child, job 2 (ready).");
 		admin.apply(delete ? JobAction.DELETE : JobAction.CANCEL, JobQuery.ALL.type("unhandled"));
 		assertThat(node.awaitState(id, JobState.FAILED).errors().get(0).message()).endsWith("ended CANCELLED");
 	}

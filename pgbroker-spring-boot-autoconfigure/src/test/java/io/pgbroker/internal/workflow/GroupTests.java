@@ -125,23 +125,27 @@ class GroupTests {
 
 	@Test
 	void secondOfTwoCancelsThatWouldDeadlockIsARetryableConflict() {
-		assertThat(addAndThen(() -> this.groups.cancel(this.group), () -> this.groups.cancel(this.group))).singleElement()
+		assertThat(addAndThen(() -> this.groups.cancel(this.group), () -> this.groups.cancel(this.group)))
+			.singleElement()
 			.isInstanceOf(ConcurrencyFailureException.class)
 			.asString()
 			.contains("waits to cancel");
 	}
 
 	/**
-	 * Have a transaction for each action add a member, and act once all have. Return what they threw.
+	 * Have a transaction for each action add a member, and act once all have. Return what
+	 * they threw.
 	 */
 	private List<Throwable> addAndThen(Runnable... actions) {
 		Phaser added = new Phaser(actions.length);
 		List<CompletableFuture<Throwable>> ends = Stream.of(actions)
-			.map((action) -> CompletableFuture.runAsync(() -> this.node.transactions().executeWithoutResult((status) -> {
-				this.node.enqueue(member("plain"));
-				added.arriveAndAwaitAdvance();
-				action.run();
-			}), (task) -> new Thread(task).start()).handle((done, error) -> (error != null) ? error.getCause() : null))
+			.map((action) -> CompletableFuture
+				.runAsync(() -> this.node.transactions().executeWithoutResult((status) -> {
+					this.node.enqueue(member("plain"));
+					added.arriveAndAwaitAdvance();
+					action.run();
+				}), (task) -> new Thread(task).start())
+				.handle((done, error) -> (error != null) ? error.getCause() : null))
 			.toList();
 		return ends.stream().map(CompletableFuture::join).filter(Objects::nonNull).toList();
 	}

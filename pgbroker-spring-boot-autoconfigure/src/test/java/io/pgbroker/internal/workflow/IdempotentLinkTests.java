@@ -100,9 +100,8 @@ class IdempotentLinkTests {
 
 	private long enqueueInSql(String key, String link) {
 		return this.database.jdbc()
-			.queryForObject(
-					"SELECT pgbroker.enqueue('plain', idempotency_key => ?, idempotency_period => '1 day', " + link + ")",
-					Long.class, key);
+			.queryForObject("SELECT pgbroker.enqueue('plain', idempotency_key => ?, idempotency_period => '1 day', "
+					+ link + ")", Long.class, key);
 	}
 
 }

@@ -38,7 +38,8 @@ class LimitedPriorityTests {
 	}
 
 	@ParameterizedTest
-	@ValueSource(strings = { "ordered=true", "max-concurrency-per-key=1", "rate-limit-per-key=9/h", "max-concurrency=9" })
+	@ValueSource(
+			strings = { "ordered=true", "max-concurrency-per-key=1", "rate-limit-per-key=9/h", "max-concurrency=9" })
 	void priorityAndThenAgeDecideAcrossLimitedAndPlainTypes(String limit) {
 		List<JobRequest> jobs = IntStream.range(0, 12)
 			.mapToObj((i) -> request((i % 2 == 0) ? "plain" : "other").key("k" + i).priority(i % 3))

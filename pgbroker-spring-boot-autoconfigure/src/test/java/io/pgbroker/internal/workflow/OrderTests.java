@@ -44,12 +44,14 @@ class OrderTests {
 		IntStream.range(0, 3).forEach((i) -> before.awaitState(before.enqueue(JOB.priority(i)), JobState.BLOCKED));
 		before.close();
 		TestNode producer = this.cluster.producer();
-		OpenTransaction<Boolean> cancel = this.cluster.closeLater(new OpenTransaction<>(producer, () -> producer.jobs().cancel(3)));
+		OpenTransaction<Boolean> cancel = this.cluster
+			.closeLater(new OpenTransaction<>(producer, () -> producer.jobs().cancel(3)));
 		TestNode node = this.cluster.worker(ORDERED);
 		node.awaitState(node.enqueue(JOB.key("another")), JobState.SUCCEEDED);
 		cancel.rollBack();
 		await().until(() -> this.cluster.database().count("pgbroker.job") == 0);
-		assertThat(node.jdbc().queryForList("SELECT id FROM pgbroker.history WHERE key = 'k' ORDER BY finished_at", Long.class))
+		assertThat(node.jdbc()
+			.queryForList("SELECT id FROM pgbroker.history WHERE key = 'k' ORDER BY finished_at", Long.class))
 			.containsExactly(1L, 2L, 3L, 4L);
 	}
 
@@ -156,7 +158,9 @@ class OrderTests {
 	@Test
 	void orderHoldsForMoreLockedJobsThanAnyBatchAndOtherKeysGoOn() {
 		TestNode producer = this.cluster.producer();
-		List<JobRequest> firsts = IntStream.range(0, 1_500).mapToObj((i) -> JOB.key("k" + i).uniqueKey("u" + i)).toList();
+		List<JobRequest> firsts = IntStream.range(0, 1_500)
+			.mapToObj((i) -> JOB.key("k" + i).uniqueKey("u" + i))
+			.toList();
 		producer.jobs().enqueueAll(firsts);
 		producer.jobs().enqueueAll(IntStream.range(0, 1_500).mapToObj((i) -> JOB.key("k" + i)).toList());
 		OpenTransaction<?> merge = this.cluster
@@ -195,9 +199,11 @@ class OrderTests {
 		jdbc.update("INSERT INTO pgbroker.type_limit VALUES (?, ?::jsonb)", type,
 				"{\"ordered\": true, \"ratePerKey\": {\"permits\": 9, \"seconds\": 9}}");
 		for (String last : List.of("a", "a", "b")) {
-			jdbc.queryForObject("SELECT pgbroker.enqueue(?, key => ?, tenant => ?)", Long.class, type, key + last, tenant);
+			jdbc.queryForObject("SELECT pgbroker.enqueue(?, key => ?, tenant => ?)", Long.class, type, key + last,
+					tenant);
 		}
-		assertThat(jdbc.queryForList("SELECT id FROM unnest(pgbroker.admit(gen_random_uuid(), 1, ?, ARRAY[?], '{9}'))", Long.class, type, tenant))
+		assertThat(jdbc.queryForList("SELECT id FROM unnest(pgbroker.admit(gen_random_uuid(), 1, ?, ARRAY[?], '{9}'))",
+				Long.class, type, tenant))
 			.containsExactlyInAnyOrder(1L, 3L);
 	}
 

@@ -105,7 +105,8 @@ class RateLimitTests {
 		node.jobs().enqueueAll(Collections.nCopies(25, JOB));
 		awaitSuccesses(node, 20);
 		node.bean(JobAdmin.class)
-			.setLimits("plain", perKey ? JobLimits.NONE.rateLimitPerKey(10, Duration.ofSeconds(1)) : JobLimits.NONE.rateLimit(10, Duration.ofSeconds(1)));
+			.setLimits("plain", perKey ? JobLimits.NONE.rateLimitPerKey(10, Duration.ofSeconds(1))
+					: JobLimits.NONE.rateLimit(10, Duration.ofSeconds(1)));
 		awaitSuccesses(node, 25);
 		node.bean(JobAdmin.class).resetLimits("plain");
 		node.enqueue(JOB);

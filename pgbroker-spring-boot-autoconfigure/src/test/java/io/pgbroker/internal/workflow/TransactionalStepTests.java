@@ -97,7 +97,8 @@ class TransactionalStepTests {
 		});
 		long first = node.awaitState(node.enqueue(request("plain").uniqueKey("u")), JobState.SCHEDULED).id();
 		node.awaitState(node.enqueue(request("plain").uniqueKey("u")), JobState.SCHEDULED);
-		assertThat(node.jdbc().queryForList("SELECT job_id FROM effect ORDER BY 1", Long.class)).containsExactly(first, first + 1);
+		assertThat(node.jdbc().queryForList("SELECT job_id FROM effect ORDER BY 1", Long.class)).containsExactly(first,
+				first + 1);
 	}
 
 	@Test
@@ -118,7 +119,8 @@ class TransactionalStepTests {
 	@Test
 	void stepThatIsMarkedForRollbackIsNotTakenForDone() {
 		TestNode node = this.cluster.worker("pgbroker.handlers.plain.max-attempts=1")
-			.script((job) -> job.transactionalStep("write", () -> TransactionAspectSupport.currentTransactionStatus().setRollbackOnly()));
+			.script((job) -> job.transactionalStep("write",
+					() -> TransactionAspectSupport.currentTransactionStatus().setRollbackOnly()));
 		Job job = node.awaitState(node.enqueue("plain"), JobState.FAILED);
 		assertThat(job.errors().get(0).type()).isEqualTo(UnexpectedRollbackException.class.getName());
 		assertThat(this.database.count("pgbroker.step")).isZero();
@@ -173,14 +175,20 @@ class TransactionalStepTests {
 	void jobWithMoreThanTenThousandStepsFailsAtOnce() {
 		TestNode node = this.cluster.worker().script((job) -> {
 			if (job.attempt() == 1) {
-				this.database.jdbc().update("INSERT INTO pgbroker.step (job_id, name, occurrence) SELECT ?, 'item', generate_series(1, 9999)", job.id());
+				this.database.jdbc()
+					.update("INSERT INTO pgbroker.step (job_id, name, occurrence) SELECT ?, 'item', generate_series(1, 9999)",
+							job.id());
 				throw new IllegalStateException();
 			}
 			IntStream.rangeClosed(1, 10_001).forEach((i) -> job.step("item", () -> this.seen.add(i)));
 		});
 		Job job = node.awaitState(node.enqueue("plain"), JobState.FAILED);
 		assertThat(this.seen).containsExactly(10_000);
-		assertThat(job.errors()).hasSize(2).last().extracting((error) -> error.message()).asString().contains("10000 steps");
+		assertThat(job.errors()).hasSize(2)
+			.last()
+			.extracting((error) -> error.message())
+			.asString()
+			.contains("10000 steps");
 	}
 
 }

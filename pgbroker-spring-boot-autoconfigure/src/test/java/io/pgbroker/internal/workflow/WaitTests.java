@@ -55,7 +55,8 @@ class WaitTests {
 
 	@Test
 	void sleepersHoldNoWorkerOrPermitAndGoOnWhereTheyStopped() {
-		TestNode node = this.cluster.worker(NO_POLLING, "pgbroker.queues.default.concurrency=1", "pgbroker.handlers.plain.max-concurrency=1")
+		TestNode node = this.cluster
+			.worker(NO_POLLING, "pgbroker.queues.default.concurrency=1", "pgbroker.handlers.plain.max-concurrency=1")
 			.script((job) -> {
 				job.step("before", () -> this.seen.add("before"));
 				job.sleep("nap", (job.id() <= 5) ? MONTH : Duration.ofMillis(200));
@@ -69,9 +70,12 @@ class WaitTests {
 		assertThat(node.job(1).state()).isEqualTo(JobState.SCHEDULED);
 		assertThat(node.job(1).runAt()).isAfter(node.job(1).enqueuedAt().plus(MONTH));
 		assertThat(steps(node, 6)).extracting(JobStep::number, JobStep::kind, JobStep::name, JobStep::state)
-			.containsExactly(tuple(1, JobStep.Kind.STEP, "before", JobStep.State.SUCCEEDED), tuple(2, JobStep.Kind.SLEEP, "nap", JobStep.State.SUCCEEDED),
-					tuple(3, JobStep.Kind.SLEEP, "past", JobStep.State.SUCCEEDED), tuple(4, JobStep.Kind.STEP, "after", JobStep.State.SUCCEEDED));
-		assertThat(steps(node, 6)).allSatisfy((step) -> assertThat(step.finishedAt()).isAfterOrEqualTo(step.startedAt()));
+			.containsExactly(tuple(1, JobStep.Kind.STEP, "before", JobStep.State.SUCCEEDED),
+					tuple(2, JobStep.Kind.SLEEP, "nap", JobStep.State.SUCCEEDED),
+					tuple(3, JobStep.Kind.SLEEP, "past", JobStep.State.SUCCEEDED),
+					tuple(4, JobStep.Kind.STEP, "after", JobStep.State.SUCCEEDED));
+		assertThat(steps(node, 6))
+			.allSatisfy((step) -> assertThat(step.finishedAt()).isAfterOrEqualTo(step.startedAt()));
 	}
 
 	@Test
@@ -135,7 +139,8 @@ class WaitTests {
 		});
 		long id = node.awaitState(node.enqueue("plain"), JobState.SUCCEEDED).id();
 		assertThat(tries).hasValue(4);
-		assertThat(steps(node, id)).filteredOn((step) -> step.kind() == JobStep.Kind.STEP).extracting(JobStep::state)
+		assertThat(steps(node, id)).filteredOn((step) -> step.kind() == JobStep.Kind.STEP)
+			.extracting(JobStep::state)
 			.containsExactly(JobStep.State.FAILED, JobStep.State.FAILED, JobStep.State.FAILED, JobStep.State.SUCCEEDED);
 	}
 
@@ -144,11 +149,13 @@ class WaitTests {
 		TestNode node = this.cluster.worker().script((job) -> {
 			this.gate.pass();
 			swallow(() -> job.sleep("nap", Duration.ZERO));
-			this.seen.add(catchThrowable(() -> job.step("refund", () -> { })) == null);
+			this.seen.add(catchThrowable(() -> job.step("refund", () -> {
+			})) == null);
 		});
 		long id = node.enqueue("plain");
 		this.gate.awaitArrivals(1);
-		OpenTransaction<Boolean> cancel = this.cluster.closeLater(new OpenTransaction<>(node, () -> node.jobs().cancel(id)));
+		OpenTransaction<Boolean> cancel = this.cluster
+			.closeLater(new OpenTransaction<>(node, () -> node.jobs().cancel(id)));
 		this.gate.open();
 		await().until(() -> this.seen.size() == 1);
 		cancel.rollBack();
@@ -158,8 +165,10 @@ class WaitTests {
 
 	@Test
 	void waitInsideAStepFailsTheJobEvenIfThatIsCaught() {
-		TestNode node = this.cluster.worker().script((job) -> swallow(() -> job.step("ask", () -> job.sleep("nap", MONTH))));
-		assertThat(node.awaitState(node.enqueue("plain"), JobState.FAILED).errors().get(0).message()).contains("Put it after the step");
+		TestNode node = this.cluster.worker()
+			.script((job) -> swallow(() -> job.step("ask", () -> job.sleep("nap", MONTH))));
+		assertThat(node.awaitState(node.enqueue("plain"), JobState.FAILED).errors().get(0).message())
+			.contains("Put it after the step");
 	}
 
 	private static void swallow(Runnable call) {
@@ -183,7 +192,8 @@ class WaitTests {
 			}
 		});
 		assertThat(node.awaitState(node.enqueue(type), JobState.FAILED).errors()).singleElement()
-			.satisfies((error) -> assertThat(error.message()).contains("The sleep 'nap'", type.equals("other") ? "spawn child jobs" : "Remove @Transactional"));
+			.satisfies((error) -> assertThat(error.message()).contains("The sleep 'nap'",
+					type.equals("other") ? "spawn child jobs" : "Remove @Transactional"));
 	}
 
 	@Test
@@ -203,13 +213,15 @@ class WaitTests {
 		node.jobs().signal(id, " plan ", List.of(2));
 		this.gate.open();
 		node.awaitState(id, JobState.BLOCKED);
-		assertThat(node.bean(JobAdmin.class).inspect(id).orElseThrow().waitReason().description()).contains("signal 'plan'");
+		assertThat(node.bean(JobAdmin.class).inspect(id).orElseThrow().waitReason().description())
+			.contains("signal 'plan'");
 
 		assertThat(node.jobs().signal(id, "plan", List.of(3))).isTrue();
 		node.awaitState(id, JobState.SUCCEEDED);
 		assertThat(this.seen).containsExactly(List.of(1L), List.of(2L), List.of(3L));
 		assertThat(node.jobs().signal(id, "plan", List.of(4))).isFalse();
-		assertThat(node.bean(JobAdmin.class).inspect(id).orElseThrow().signals()).extracting((signal) -> signal.readAt() != null)
+		assertThat(node.bean(JobAdmin.class).inspect(id).orElseThrow().signals())
+			.extracting((signal) -> signal.readAt() != null)
 			.containsExactly(true, false, true, true);
 	}
 
@@ -221,7 +233,8 @@ class WaitTests {
 			this.seen.add(job.awaitSignal("go", String.class, MONTH).orElseThrow());
 		});
 		long id = node.enqueue("plain");
-		OpenTransaction<Boolean> sender = this.cluster.closeLater(new OpenTransaction<>(node, () -> node.jobs().signal(id, "go", "first")));
+		OpenTransaction<Boolean> sender = this.cluster
+			.closeLater(new OpenTransaction<>(node, () -> node.jobs().signal(id, "go", "first")));
 		this.gate.open();
 		node.awaitState(id, JobState.BLOCKED);
 		if (commits) {
@@ -263,7 +276,8 @@ class WaitTests {
 		node.jobs().signal(id, "go on", "now");
 		node.awaitState(id, JobState.SUCCEEDED);
 		assertThat(this.seen).containsExactly(Optional.empty(), Optional.empty());
-		assertThat(steps(node, id)).extracting(JobStep::state).containsExactly(JobStep.State.TIMED_OUT, JobStep.State.SUCCEEDED);
+		assertThat(steps(node, id)).extracting(JobStep::state)
+			.containsExactly(JobStep.State.TIMED_OUT, JobStep.State.SUCCEEDED);
 	}
 
 	@Test
@@ -291,10 +305,12 @@ class WaitTests {
 		long id = node.enqueue("plain");
 		node.transactions().executeWithoutResult((status) -> {
 			IntStream.range(0, 1_000).forEach((i) -> node.jobs().signal(id, "many", i));
-			Map.<String, Runnable>of("1,000", () -> node.jobs().signal(id, "many", 0), "name must not be blank", () -> node.jobs().signal(id, " ", 0),
-					"must not be null", () -> node.jobs().signal(id, "many", null), "NUL", () -> node.jobs().signal(id, "many", 0, "\0"),
+			Map.<String, Runnable>of("1,000", () -> node.jobs().signal(id, "many", 0), "name must not be blank",
+					() -> node.jobs().signal(id, " ", 0), "must not be null",
+					() -> node.jobs().signal(id, "many", null), "NUL", () -> node.jobs().signal(id, "many", 0, "\0"),
 					"key of the signal 'many' must not be blank", () -> node.jobs().signal(id, "many", 0, ""))
-				.forEach((problem, call) -> assertThatExceptionOfType(InvalidJobException.class).isThrownBy(call::run).withMessageContaining(problem));
+				.forEach((problem, call) -> assertThatExceptionOfType(InvalidJobException.class).isThrownBy(call::run)
+					.withMessageContaining(problem));
 		});
 		assertThat(this.database.count("pgbroker.signal")).isEqualTo(1_000);
 	}
@@ -338,7 +354,8 @@ class WaitTests {
 		long id = before.awaitState(before.enqueue("plain"), JobState.BLOCKED).id();
 		before.close();
 		TestNode after = this.cluster.worker().script((job) -> {
-			List.of("b", "added", "a").forEach((name) -> this.seen.add(job.transactionalStep(name, String.class, () -> "new " + name)));
+			List.of("b", "added", "a")
+				.forEach((name) -> this.seen.add(job.transactionalStep(name, String.class, () -> "new " + name)));
 			job.step("approved", () -> this.seen.add("a step of the signal's name"));
 			this.seen.add(job.awaitSignal("approved", String.class, MONTH).orElseThrow());
 		});
