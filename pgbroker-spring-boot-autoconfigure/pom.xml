@@ -228,8 +228,8 @@
 				<artifactId>maven-surefire-plugin</artifactId>
 				<configuration>
 					<!-- Much of the tests' time goes to waiting for leases and time-outs. -->
-					<forkCount>2</forkCount>
-					<!-- The long classes in chaos come early, so that neither JVM is left alone with one at the end. -->
+					<forkCount>3</forkCount>
+					<!-- The long classes in chaos come early, so that no JVM is left alone with one at the end. -->
 					<runOrder>alphabetical</runOrder>
 					<argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
 				</configuration>

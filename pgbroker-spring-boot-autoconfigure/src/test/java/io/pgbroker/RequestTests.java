@@ -38,7 +38,8 @@ class RequestTests {
 					ScheduleRequest.cron("a", "@daily", new Mail("b")), ScheduleRequest.fixedRate("a", HOUR, mail),
 					ScheduleRequest.fixedRate("a", HOUR.plus(HOUR), mail), daily.zone("UTC"),
 					daily.misfire(MisfirePolicy.CATCH_UP), daily.catchUpLimit(1), daily.overlap(OverlapPolicy.ALLOW),
-					daily.jitter(HOUR));
+					daily.jitter(HOUR), ScheduleRequest.fixedDelay("a", HOUR, mail), daily.startAt(Instant.EPOCH),
+					daily.endAt(Instant.EPOCH));
 		});
 	}
 

@@ -21,22 +21,22 @@ class ApprovalController {
 		this.jobs = jobs;
 	}
 
-	@PostMapping("/approvals/{jobId}/approve")
+	@PostMapping("/orders/{orderId}/approve")
 	@ResponseStatus(HttpStatus.ACCEPTED)
-	void approve(@PathVariable long jobId) {
-		decide(jobId, Decision.APPROVED);
+	void approve(@PathVariable long orderId) {
+		decide(orderId, Decision.APPROVED);
 	}
 
-	@PostMapping("/approvals/{jobId}/reject")
+	@PostMapping("/orders/{orderId}/reject")
 	@ResponseStatus(HttpStatus.ACCEPTED)
-	void reject(@PathVariable long jobId) {
-		decide(jobId, Decision.REJECTED);
+	void reject(@PathVariable long orderId) {
+		decide(orderId, Decision.REJECTED);
 	}
 
-	private void decide(long jobId, Decision decision) {
-		boolean isApproval = this.jobs.find(jobId).filter((job) -> job.type().equals(ApproveOrder.TYPE)).isPresent();
-		if (!isApproval || !this.jobs.signal(jobId, "decision", decision)) {
-			throw new ResponseStatusException(HttpStatus.NOT_FOUND, "There is no open approval " + jobId);
+	private void decide(long orderId, Decision decision) {
+		int reached = this.jobs.withKey(ApproveOrder.class, orderId).signal("decision", decision);
+		if (reached == 0) {
+			throw new ResponseStatusException(HttpStatus.NOT_FOUND, "Order " + orderId + " awaits no approval");
 		}
 	}
 

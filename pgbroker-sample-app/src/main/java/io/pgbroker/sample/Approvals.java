@@ -27,7 +27,7 @@ class Approvals {
 
 	@JobHandler(queue = "orders")
 	public void approve(ApproveOrder order, JobContext context) {
-		context.step("ask", () -> askManager(order, context.id()));
+		context.step("ask", () -> askManager(order));
 		Decision decision = context.awaitSignal("decision", Decision.class, Duration.ofDays(2))
 			.orElse(Decision.REJECTED);
 		if (decision == Decision.APPROVED) {
@@ -42,8 +42,8 @@ class Approvals {
 	/**
 	 * Stands in for a mail.
 	 */
-	private void askManager(ApproveOrder order, long jobId) {
-		logger.info("Order {} waits for a POST to /approvals/{}/approve or /reject", order.orderId(), jobId);
+	private void askManager(ApproveOrder order) {
+		logger.info("A large order waits for a POST to /orders/{}/approve or /reject", order.orderId());
 	}
 
 }

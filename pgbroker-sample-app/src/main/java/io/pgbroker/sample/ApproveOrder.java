@@ -3,9 +3,6 @@ package io.pgbroker.sample;
 import io.pgbroker.JobKey;
 import io.pgbroker.JobType;
 
-@JobType(ApproveOrder.TYPE)
+@JobType("order.approve")
 record ApproveOrder(@JobKey long orderId, Product product, int quantity) {
-
-	static final String TYPE = "order.approve";
-
 }

@@ -113,7 +113,7 @@ class ApprovalTests {
 	}
 
 	private ResponseSpec decide(Receipt receipt, String decision) {
-		return this.http.post().uri("/approvals/{jobId}/{decision}", receipt.jobId(), decision).exchange();
+		return this.http.post().uri("/orders/{id}/{decision}", receipt.orderId(), decision).exchange();
 	}
 
 	private int booksInStock() {

@@ -4,12 +4,12 @@
 # schema changes. With runOnChange instead, Liquibase would update its own table, which has no key, and
 # a publication of all tables forbids that.
 #
-# ExpectedSchemaTests writes the id, and this hash of the SQL that it stands for: c94ff6b5cdb7057a97abfabdbb19afee
+# ExpectedSchemaTests writes the id, and this hash of the SQL that it stands for: 1f91c4eafd9754d70f03840bd973cf31
 databaseChangeLog:
   - logicalFilePath: io/pgbroker/schema/changelog.yaml
   - property: { name: pgbrokerSchema, value: pgbroker }
   - changeSet:
-      id: version-2-revision-17
+      id: version-2-revision-18
       author: pgbroker
       changes:
         - customChange: { class: io.pgbroker.internal.schema.LiquibaseChange, schema: '${pgbrokerSchema}' }

@@ -30,6 +30,7 @@ import io.pgbroker.internal.jdbc.Database;
 import io.pgbroker.internal.jdbc.Sql;
 import io.pgbroker.internal.job.Hints;
 import io.pgbroker.internal.job.JobStore;
+import io.pgbroker.internal.job.StepRecord;
 import io.pgbroker.internal.maintenance.HealthStore;
 import io.pgbroker.internal.support.Names;
 import io.pgbroker.internal.tenancy.Tenants;
@@ -89,7 +90,8 @@ public final class DefaultJobAdmin implements JobAdmin {
 					store.waitReason(id).orElse(null), new JobStore(scoped).progress(id).orElse(null),
 					(job.state() == JobState.RUNNING && scoped.scope() == null) ? store.node(id).orElse(null) : null,
 					dependencies(store.relatives(id), scoped),
-					List.copyOf(new JobStore(scoped).steps(id, MAX_STEP_BYTES)), store.signals(id, MAX_PAGE)));
+					new JobStore(scoped).steps(id, MAX_STEP_BYTES).stream().map(StepRecord::shown).toList(),
+					store.signals(id, MAX_PAGE)));
 	}
 
 	@Override

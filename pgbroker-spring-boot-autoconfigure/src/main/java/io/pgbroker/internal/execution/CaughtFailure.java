@@ -62,7 +62,10 @@ final class CaughtFailure {
 	private static <T> @Nullable Constructor<T> constructorOf(Class<T> type) {
 		for (Class<?>[] parameters : new Class<?>[][] { { String.class }, { String.class, Throwable.class }, {} }) {
 			try {
-				return type.getDeclaredConstructor(parameters);
+				Constructor<T> constructor = type.getDeclaredConstructor(parameters);
+				if (constructor.trySetAccessible()) {
+					return constructor;
+				}
 			}
 			catch (NoSuchMethodException ex) {
 				// Try the next.

@@ -71,6 +71,7 @@ final class CompletingTransaction implements HandlerCall {
 			this.stage = Stage.WORKING;
 			Object result = work.run();
 			this.stage = Stage.COMPLETING;
+			this.run.halt().throwIfHalted();
 			byte[] stored = (result != null)
 					? UnstorableResultException.encode(this.encoder, this.run.job().type(), result, null) : null;
 			fenced.endWith((sql) -> complete(new RunStore(sql), stored));

@@ -99,8 +99,8 @@ public final class StepRecorder {
 	private Set<Long> write(List<Finished> steps) {
 		boolean interrupted = Thread.interrupted();
 		try {
-			return this.callers.recordAs(null,
-					(sql, hints) -> new StepStore(sql).finish(steps, JobStep.State.SUCCEEDED));
+			return Set.copyOf(this.callers.recordAs(null,
+					(sql, hints) -> new StepStore(sql).finish(steps, JobStep.State.SUCCEEDED)));
 		}
 		finally {
 			if (interrupted) {

@@ -5,7 +5,6 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 
 import io.pgbroker.JobStep;
 import io.pgbroker.internal.jdbc.Columns;
@@ -34,17 +33,18 @@ final class StepStore {
 	}
 
 	/**
-	 * Return the jobs whose runs are still current.
+	 * Return the job of each step that was recorded, which takes a run that is still
+	 * current.
 	 */
-	Set<Long> finish(List<Finished> steps, JobStep.State state) {
-		return Set.copyOf(this.sql.query("SELECT pgbroker.finish_steps(?, ?, ?::text[], ?, ?, ?, ?, ?)",
+	List<Long> finish(List<Finished> steps, JobStep.State state) {
+		return this.sql.query("SELECT pgbroker.finish_steps(?, ?, ?::text[], ?, ?, ?, ?, ?)",
 				(row, index) -> row.getLong(1), steps.stream().mapToLong((step) -> step.run().id()).toArray(),
 				steps.stream().mapToInt((step) -> step.run().token()).toArray(),
 				Columns.texts(steps, (step) -> step.key().name()),
 				steps.stream().mapToInt((step) -> step.key().occurrence()).toArray(),
 				steps.stream().mapToInt(Finished::number).toArray(),
 				steps.stream().mapToLong(Finished::micros).toArray(),
-				steps.stream().map(Finished::value).toArray(byte[][]::new), state.name()));
+				steps.stream().map(Finished::value).toArray(byte[][]::new), state.name());
 	}
 
 	/**

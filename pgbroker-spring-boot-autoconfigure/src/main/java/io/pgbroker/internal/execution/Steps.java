@@ -80,7 +80,20 @@ record Steps(Execution run, StepLog log, RunServices services) {
 		if (step.state() == JobStep.State.FAILED) {
 			throw (E) this.run.halt().guard(() -> CaughtFailure.decode(step.name(), this.log.valueOf(step)));
 		}
-		return decode(step, type);
+		return resultOf(step, type);
+	}
+
+	/**
+	 * A result that no longer decodes must not pass for a failure of the work.
+	 */
+	@SuppressWarnings("TypeParameterUnusedInFormals")
+	<T> @Nullable T resultOf(StepRecord step, Type type) {
+		try {
+			return decode(step, type);
+		}
+		catch (RuntimeException ex) {
+			throw this.run.halt().failWith(ex);
+		}
 	}
 
 	/**
@@ -90,15 +103,19 @@ record Steps(Execution run, StepLog log, RunServices services) {
 	void recordCaughtFailures() {
 		this.run.throwUnlessItMayGoOn();
 		List<StepLog.Thrown> thrown = this.log.isInsideAStep() ? List.of() : this.log.takeThrown();
-		if (!thrown.isEmpty()) {
-			this.run.halt()
-				.guard(() -> this.services.callers()
-					.recordAs(null,
-							(sql, hints) -> new StepStore(sql).finish(thrown.stream()
-								.map((step) -> new Finished(this.run.job().run(), step.key(), step.number(), 0,
-										CaughtFailure.encode(step.key().name(), step.error())))
-								.toList(), JobStep.State.FAILED)));
+		if (!thrown.isEmpty() && this.run.halt().guard(() -> recordAsFailed(thrown)) < thrown.size()) {
+			throw this.run.halt().failWith(new JobTakenException(this.run, true));
 		}
+	}
+
+	private int recordAsFailed(List<StepLog.Thrown> thrown) {
+		List<Finished> steps = thrown.stream()
+			.map((step) -> new Finished(this.run.job().run(), step.key(), step.number(), 0,
+					CaughtFailure.encode(step.key().name(), step.error())))
+			.toList();
+		return this.services.callers()
+			.recordAs(null, (sql, hints) -> new StepStore(sql).finish(steps, JobStep.State.FAILED))
+			.size();
 	}
 
 	/**

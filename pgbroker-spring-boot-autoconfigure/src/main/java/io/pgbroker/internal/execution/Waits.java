@@ -82,7 +82,7 @@ record Waits(Execution run, Steps steps, CallerTransactions callers) {
 		if (step.state() != State.SUCCEEDED) {
 			throw new JobFailedException(read((sql) -> new JobStore(sql).failedChild(id)), true);
 		}
-		return (type == Void.class || type == void.class) ? null : this.steps.decode(step, type);
+		return (type == Void.class || type == void.class) ? null : this.steps.resultOf(step, type);
 	}
 
 	private StepRecord current(StepKey key, int number, @Nullable StepRecord recorded, Wait wait) {

@@ -6,6 +6,8 @@ import java.time.Instant;
 
 import io.pgbroker.JobPayload;
 import io.pgbroker.JobStep;
+import io.pgbroker.JobStep.Kind;
+import io.pgbroker.JobStep.State;
 import io.pgbroker.internal.jdbc.Columns;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record StepRecord(int number, Kind kind, String name, int occurrence, State state, @Nullable Instant startedAt,
 		@Nullable Instant finishedAt, @Nullable Instant until, @Nullable Long child, @Nullable String signal,
-		@Nullable JobPayload stored) implements JobStep {
+		@Nullable JobPayload stored) {
 
 	/**
 	 * The columns that {@link #read} takes.
@@ -36,9 +38,18 @@ public record StepRecord(int number, Kind kind, String name, int occurrence, Sta
 		return new StepKey(this.kind, this.name, this.occurrence);
 	}
 
-	@Override
-	public @Nullable JobPayload result() {
-		return (this.stored != null && this.stored.bytes().length > 0) ? this.stored : null;
+	/**
+	 * Return it as callers get it.
+	 */
+	public JobStep shown() {
+		return new JobStepRecord(this.number, this.kind, this.name, this.occurrence, this.state, this.startedAt,
+				this.finishedAt, this.until, this.child, this.signal,
+				(this.stored != null && this.stored.bytes().length > 0) ? this.stored : null);
+	}
+
+	record JobStepRecord(int number, Kind kind, String name, int occurrence, State state, @Nullable Instant startedAt,
+			@Nullable Instant finishedAt, @Nullable Instant until, @Nullable Long child, @Nullable String signal,
+			@Nullable JobPayload result) implements JobStep {
 	}
 
 }

@@ -25,6 +25,12 @@ BEGIN
     IF NOT pgbroker.can_reschedule(its_job, scope) THEN
         RETURN;
     END IF;
+    -- One that is due and stays so keeps its place. A claim may take it, so it must not be locked either.
+    RETURN QUERY SELECT 'UNCHANGED', type, tenant, ~priority, run_at, id FROM pgbroker.job
+    WHERE id = its_job AND greatest(run_at, wanted_at) <= pgbroker.now();
+    IF FOUND THEN
+        RETURN;
+    END IF;
     PERFORM pgbroker.lock_key_of(its_job, scope);
     SELECT * INTO j FROM pgbroker.job WHERE id = its_job FOR UPDATE;
     IF NOT FOUND OR NOT pgbroker.can_reschedule(its_job, scope) THEN
@@ -32,9 +38,9 @@ BEGIN
     END IF;
     clock := pgbroker.now();
     has_parents := EXISTS (SELECT FROM pgbroker.blocked WHERE id = its_job);
-    IF greatest(j.run_at, wanted_at) <= clock THEN
-        -- It is due and stays so, and keeps its place.
-        RETURN QUERY SELECT 'UNCHANGED', j.type, j.tenant, ~j.priority, j.run_at, j.id;
+    -- A job that has begun, and is next on its ordered key, has only that row to keep the others behind it.
+    IF EXISTS (SELECT FROM pgbroker.key_queue WHERE id = its_job AND turn = 0) THEN
+        RETURN;
     ELSIF has_parents OR pgbroker.remove_from_queue(j) THEN
         UPDATE pgbroker.job SET run_at = greatest(wanted_at, clock) WHERE id = its_job RETURNING * INTO j;
         UPDATE pgbroker.step SET until = j.run_at WHERE job_id = its_job AND kind = 'SLEEP' AND until > clock;

@@ -83,6 +83,10 @@ BEGIN
     IF NOT a.by_key AND last.by_key IS NOT FALSE THEN
         a.by_key := EXISTS (SELECT FROM pgbroker.key_queue WHERE type = l.type);
     END IF;
+    IF a.limits IS DISTINCT FROM last.limits OR (a.has_backlog AND a.clock >= a.scanned_at + interval '1 second') THEN
+        a.has_backlog := a.limits ? 'ordered'
+            AND EXISTS (SELECT FROM pgbroker.key_queue WHERE type = l.type AND turn = pgbroker.last_turn());
+    END IF;
     IF (a.limits, a.by_key) = (last.limits, last.by_key) THEN
         RETURN a;
     END IF;
@@ -90,14 +94,13 @@ BEGIN
     IF last.version IS NULL THEN
         PERFORM pgbroker.count_running_jobs(a);
         a.first_turn := 0;
+        a.marked_from := pg_current_xact_id();
         a.opened_until := a.clock;
     END IF;
     IF a.by_key IS DISTINCT FROM last.by_key THEN
         DELETE FROM pgbroker.key_head WHERE type = l.type;
         PERFORM pgbroker.update_keys(a, taken => ARRAY(SELECT p FROM pgbroker.permit p WHERE type = l.type)) WHERE a.by_key;
     END IF;
-    a.has_backlog := a.limits ? 'ordered'
-        AND EXISTS (SELECT FROM pgbroker.key_queue WHERE type = l.type AND turn = pgbroker.last_turn());
     -- Jobs that kept their place on an ordered key may not do so any more.
     a.running := ARRAY(SELECT id FROM pgbroker.permit WHERE type = l.type);
     a.review_tenant := CASE WHEN a.by_key THEN '' END;

@@ -123,8 +123,11 @@ DECLARE
     noted bigint;
 BEGIN
     -- After a failover or a restore, the ids of transactions may be used again. And a transaction that began before
-    -- the type had limits may not have marked its jobs, so each second one claim looks for those.
-    IF a.server_started_at = pg_postmaster_start_time() AND a.clock < a.scanned_at + interval '1 second' THEN
+    -- the type had limits may not have marked its jobs. Each claim looks for those until the writers of that time
+    -- have ended, and then one claim a second does, for any that only had an old snapshot.
+    IF a.server_started_at = pg_postmaster_start_time() AND a.clock < a.scanned_at + interval '1 second'
+        AND pg_snapshot_xmin(a.seen) >= least(a.marked_from, pg_snapshot_xmax(a.seen))
+    THEN
         SELECT coalesce(sum(jobs), 0) INTO noted
         FROM (SELECT tenant, count(*) AS jobs, min(rank) AS rank, min(run_at) AS run_at, min(id) AS id
               FROM (SELECT * FROM pgbroker.arrivals(a.names, a.seen) LIMIT batch_size) arrived GROUP BY tenant) lane,

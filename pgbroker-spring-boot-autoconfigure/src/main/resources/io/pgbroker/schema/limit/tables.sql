@@ -34,6 +34,7 @@ CREATE TABLE pgbroker.admission (
     has_backlog       boolean NOT NULL,
     running           bigint[] NOT NULL,
     seen              pg_snapshot NOT NULL,
+    marked_from       xid8 NOT NULL,
     server_started_at timestamptz NOT NULL,
     scanned_at        timestamptz NOT NULL,
     first_turn        bigint NOT NULL,
@@ -46,10 +47,11 @@ CREATE TABLE pgbroker.admission (
 COMMENT ON TABLE pgbroker.admission IS 'What the last claim of each limited type saw, and where the next one goes on.';
 COMMENT ON COLUMN pgbroker.admission.names IS 'The type''s own name, and its former ones.';
 COMMENT ON COLUMN pgbroker.admission.by_key IS 'Whether its jobs pass through key_queue.';
-COMMENT ON COLUMN pgbroker.admission.has_backlog IS 'Whether, when the limits last changed, an ordered type had queued jobs from before it was ordered.';
+COMMENT ON COLUMN pgbroker.admission.has_backlog IS 'Whether an ordered type may have queued jobs from before it was ordered.';
 COMMENT ON COLUMN pgbroker.admission.scanned_at IS 'When the first ready job of each tenant was last looked up.';
 COMMENT ON COLUMN pgbroker.admission.running IS 'The permits whose runs were not over.';
 COMMENT ON COLUMN pgbroker.admission.seen IS 'The transactions whose ready jobs limit_lane knows of.';
+COMMENT ON COLUMN pgbroker.admission.marked_from IS 'Earlier transactions may not have seen that the type has limits.';
 COMMENT ON COLUMN pgbroker.admission.first_turn IS 'No lane has an earlier turn.';
 COMMENT ON COLUMN pgbroker.admission.opened_until IS 'No key has an earlier open_at.';
 COMMENT ON COLUMN pgbroker.admission.review_key IS 'With review_tenant: the keys from this one on have yet to be checked against new limits.';

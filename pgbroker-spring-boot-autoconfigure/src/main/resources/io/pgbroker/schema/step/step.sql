@@ -1,6 +1,6 @@
 -- A handler's record of its steps. A later run reads it, and so does not repeat them.
 
--- Notes steps that have SUCCEEDED or FAILED, and returns the jobs whose runs are still current.
+-- Notes steps that have SUCCEEDED or FAILED, and returns the job of each whose run is still current.
 CREATE OR REPLACE FUNCTION pgbroker.finish_steps(
     ids bigint[], tokens integer[], names text[], occurrences integer[], numbers integer[], micros bigint[], results bytea[],
     their_state text)
@@ -15,6 +15,8 @@ BEGIN
     FROM unnest(ids, tokens, names, occurrences, numbers, micros, results) AS run (id, token, name, occurrence, number, took, result),
         LATERAL (SELECT tenant FROM pgbroker.job WHERE id = run.id AND token = run.token LIMIT 1) j
     ON CONFLICT (job_id, kind, name, occurrence) DO UPDATE SET (state, value) = (excluded.state, excluded.value)
+    -- A commit that seemed to fail may have happened.
+    WHERE excluded.state <> 'FAILED'
     RETURNING job_id;
 END $$;
 

@@ -164,6 +164,29 @@ class WaitTests {
 	}
 
 	@Test
+	void transactionalHandlerThatCatchesARefusedWaitCommitsNothing() {
+		TestNode node = this.cluster.worker();
+		node.script((job) -> {
+			node.writeEffect(job.id(), "");
+			swallow(() -> job.sleep("nap", MONTH));
+		});
+		node.awaitState(node.enqueue("atomic"), JobState.FAILED);
+		assertThat(this.database.count("effect")).isZero();
+	}
+
+	@Test
+	void resultThatNoLongerDecodesIsNotTakenForAFailureOfItsStep() {
+		TestNode node = this.cluster.worker("pgbroker.handlers.plain.max-attempts=2").script((job) -> {
+			if (job.attempt() == 1) {
+				job.step("charge", String.class, () -> "paid");
+				throw new IllegalStateException();
+			}
+			swallow(() -> job.step("charge", Duration.class, () -> MONTH));
+		});
+		node.awaitState(node.enqueue("plain"), JobState.FAILED);
+	}
+
+	@Test
 	void waitInsideAStepFailsTheJobEvenIfThatIsCaught() {
 		TestNode node = this.cluster.worker()
 			.script((job) -> swallow(() -> job.step("ask", () -> job.sleep("nap", MONTH))));
