@@ -41,15 +41,16 @@ BEGIN
             (SELECT id, type, tenant, key, enqueued_at, errors, priority, run_at, state, false
              FROM pgbroker.ended_job ORDER BY id DESC)
         ) every
-        WHERE id < before AND (its_id IS NULL OR id = its_id) AND (its_type IS NULL OR type = its_type)
-          AND (its_tenant IS NULL OR tenant = its_tenant) AND (its_key IS NULL OR key = its_key)
+        -- A plain comparison would make the planner expect less than a page, and so read and sort everything.
+        WHERE id < before AND (its_id IS NULL OR id = its_id) AND coalesce(type = its_type, true)
+          AND coalesce(tenant = its_tenant, true) AND (its_key IS NULL OR key = its_key)
           AND (since IS NULL OR enqueued_at >= since) AND (until IS NULL OR enqueued_at < until)
           AND (its_cause IS NULL OR errors -> -1 ->> 'type' = its_cause)
           AND (error IS NULL OR strpos(lower((errors -> -1 ->> 'type') || ': ' || (errors -> -1 ->> 'message')), lower(error)) > 0)
     )
     (SELECT id FROM matching WHERE its_state IS NULL OR (its_state = 'LIVE' AND live) ORDER BY id DESC LIMIT max_jobs)
     UNION ALL
-    (SELECT id FROM matching WHERE its_state IN ('SUCCEEDED', 'CANCELLED') AND NOT live AND ended_as = its_state
+    (SELECT id FROM matching WHERE its_state IN ('SUCCEEDED', 'CANCELLED') AND NOT live AND coalesce(ended_as = its_state, false)
      ORDER BY id DESC LIMIT max_jobs)
     UNION ALL
     (SELECT id FROM pgbroker.waiting_job w
