@@ -4,6 +4,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.UUID;
 
 import io.pgbroker.internal.jdbc.Columns;
 import io.pgbroker.internal.jdbc.Sql;
@@ -87,12 +88,21 @@ final class RunStore {
 	 */
 	int requeue(List<RunId> runs, List<Outcome> outcomes, List<@Nullable RunTime> times, Hints hints) {
 		@Nullable String[] errors = new String[runs.size()];
+		int[] millisAgo = new int[runs.size()];
+		UUID node = null;
+		long now = System.nanoTime();
 		for (int i = 0; i < errors.length; i++) {
-			errors[i] = errorJson(outcomes.get(i).error(), times.get(i));
+			RunError error = outcomes.get(i).error();
+			RunTime time = times.get(i);
+			if (error != null && time != null) {
+				errors[i] = Columns.JSON.<ObjectNode>valueToTree(error).put("millis", time.millisTaken()).toString();
+				millisAgo[i] = time.millisAgo(now);
+				node = time.node();
+			}
 		}
 		return this.sql.queryOne("""
 				SELECT recorded, first_due, other_work
-				FROM pgbroker.requeue(?, ?, ?::text[], ?::interval[], ?::jsonb[], ?::text[], ?::boolean[], false)""",
+				FROM pgbroker.requeue(?, ?, ?::text[], ?::interval[], ?::jsonb[], ?::text[], ?::boolean[], false, ?, ?::uuid)""",
 				(row, index) -> {
 					hints.addScheduled(Columns.optionalInstant(row, 2));
 					if (row.getBoolean(3)) {
@@ -101,7 +111,7 @@ final class RunStore {
 					return row.getInt(1);
 				}, RunIds.ids(runs), RunIds.tokens(runs), Columns.texts(outcomes, Outcome::kind),
 				Columns.texts(outcomes, Outcome::delay), errors, Columns.texts(outcomes, Outcome::onFailure),
-				Columns.texts(outcomes, (outcome) -> outcome.chosenBy() == Outcome.Wait.HANDLER_FOR_THE_KEY));
+				Columns.texts(outcomes, (outcome) -> outcome.chosenBy() == Outcome.Wait.HANDLER_FOR_THE_KEY), millisAgo, node);
 	}
 
 	/**
@@ -117,17 +127,6 @@ final class RunStore {
 					return recorded(hints).mapRow(row, index);
 				}, RunIds.ids(runs), RunIds.tokens(runs), Columns.texts(steps, StepKey::kind),
 				Columns.texts(steps, StepKey::name), steps.stream().mapToInt(StepKey::occurrence).toArray());
-	}
-
-	private static @Nullable String errorJson(@Nullable RunError error, @Nullable RunTime time) {
-		if (error == null || time == null) {
-			return null;
-		}
-		return Columns.JSON.<ObjectNode>valueToTree(error)
-			.put("millisAgo", time.millisAgo(System.nanoTime()))
-			.put("millis", time.millisTaken())
-			.put("nodeId", time.node().toString())
-			.toString();
 	}
 
 	/**

@@ -106,14 +106,15 @@ END $$;
 
 -- A job's errors with one more. Its attempts start again after a retry by hand and after a wait, but the errors'
 -- numbers go on. A node says how long ago the run began, and a suspect's start is in its row.
-CREATE OR REPLACE FUNCTION pgbroker.errors_with(j pgbroker.job, error jsonb, clock timestamptz) RETURNS jsonb
+-- A subquery here would keep the planner from inlining it.
+CREATE OR REPLACE FUNCTION pgbroker.errors_with(j pgbroker.job, error jsonb, clock timestamptz, millis_ago integer, node text)
+RETURNS jsonb
 LANGUAGE sql STABLE AS $$
     SELECT CASE WHEN jsonb_array_length(j.errors) >= 25 THEN j.errors - 0 ELSE coalesce(j.errors, '[]') END
-        || (error - 'millisAgo' - 'nodeId' || jsonb_strip_nulls(jsonb_build_object(
+        || (error || jsonb_strip_nulls(jsonb_build_object(
             'attempt', j.attempt + 1, 'at', clock,
             'number', greatest((j.errors -> -1 ->> 'number')::integer, jsonb_array_length(j.errors), j.attempt) + 1,
-            'startedAt', coalesce(clock - (error ->> 'millisAgo')::integer * interval '1 millisecond', j.started_at),
-            'node', (SELECT name FROM pgbroker.node WHERE id = (error ->> 'nodeId')::uuid))))
+            'startedAt', coalesce(clock - millis_ago * interval '1 millisecond', j.started_at), 'node', node)))
 $$;
 
 -- Records any outcome but success:
@@ -127,10 +128,12 @@ $$;
 -- Returns how many it moved, when the first of them is due, and whether it may have left other work.
 CREATE OR REPLACE FUNCTION pgbroker.requeue(
     ids bigint[], tokens integer[], outcomes text[], delays interval[], run_errors jsonb[], on_failures text[],
-    key_holds boolean[], node_died boolean, OUT recorded integer, OUT first_due timestamptz, OUT other_work boolean)
+    key_holds boolean[], node_died boolean, millis_ago integer[] DEFAULT NULL, its_node uuid DEFAULT NULL,
+    OUT recorded integer, OUT first_due timestamptz, OUT other_work boolean)
 LANGUAGE plpgsql SET enable_seqscan = off AS $$
 DECLARE
     clock CONSTANT timestamptz := pgbroker.now();
+    node_name CONSTANT text := (SELECT name FROM pgbroker.node WHERE id = its_node);
     sent record;
     j pgbroker.job;
     places tid[];
@@ -144,14 +147,14 @@ BEGIN
     FOR sent IN
         WITH run AS MATERIALIZED (
             SELECT *, outcome = 'FAILED' AS fails, outcome IN ('RETRIED', 'FAILED') AS uses_attempt
-            FROM unnest(places, outcomes, delays, run_errors, on_failures, key_holds)
-                AS zipped (tid, outcome, delay, error, follow_up, holds_key)
+            FROM unnest(places, outcomes, delays, run_errors, on_failures, key_holds, millis_ago)
+                AS zipped (tid, outcome, delay, error, follow_up, holds_key, age)
         ), moved AS (
             UPDATE pgbroker.job
             SET token = job.token + 1,
                 run_at = CASE WHEN outcome IN ('RETRIED', 'SNOOZED') THEN clock + delay ELSE least(run_at, clock) END,
                 attempt = attempt + uses_attempt::integer,
-                errors = CASE WHEN uses_attempt THEN pgbroker.errors_with(job, error, clock) ELSE errors END,
+                errors = CASE WHEN uses_attempt THEN pgbroker.errors_with(job, error, clock, age, node_name) ELSE errors END,
                 cause = CASE WHEN uses_attempt THEN error ->> 'type' ELSE job.cause END,
                 root_cause = CASE WHEN uses_attempt THEN coalesce(error ->> 'rootType', error ->> 'type') ELSE root_cause END,
                 rescues = CASE WHEN node_died THEN rescues + 1 WHEN NOT uses_attempt AND started_at IS NULL THEN rescues ELSE 0 END,

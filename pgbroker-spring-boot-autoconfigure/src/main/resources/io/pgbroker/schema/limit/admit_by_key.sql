@@ -57,6 +57,8 @@ BEGIN
                      FROM (SELECT ctid AS tid, rank, run_at, id FROM pgbroker.key_queue
                            WHERE (type, tenant, key) = (head.type, head.tenant, head.key)
                              AND (turn, rank, run_at, id) >= (head.turn, head.rank, head.run_at, head.id)
+                             -- In spite of the limit, an index scan would compare the key's other jobs on the page.
+                             AND turn <= CASE WHEN ordered THEN greatest(head.turn, head.id) ELSE pgbroker.last_turn() END
                            ORDER BY turn, rank, run_at, id LIMIT depth FOR UPDATE SKIP LOCKED) first) next
         WHERE (NOT ordered OR next.id = head.id) AND ((unqueued ->> head.key)::bigint < head.turn) IS NOT TRUE
           AND (NOT a.has_holds OR pgbroker.held_until(head.type, head.tenant, head.key, a.clock) IS NULL)

@@ -36,14 +36,16 @@ DECLARE
 BEGIN
     WITH abandoned AS (
         DELETE FROM pgbroker.abandoned_permit WHERE type = ANY (a.names) RETURNING id
+    ), live AS MATERIALIZED (
+        SELECT id, token FROM pgbroker.live_job WHERE id = ANY (a.running || ARRAY(SELECT id FROM abandoned))
     ), state AS MATERIALIZED (
         SELECT p.id, p.node_id, p.refundable,
-               coalesce(j.token = p.token, p.cancelled AND EXISTS (
-                   SELECT FROM pgbroker.lease WHERE (node_id, number) = (p.node_id, p.lease_number) OFFSET 0)) AS is_running,
-               ordered AND j.token IS NOT NULL AND NOT (skip_failed AND EXISTS (
+               CASE WHEN p.id IN (SELECT id FROM live) THEN (p.id, p.token) IN (SELECT id, token FROM live)
+                    ELSE p.cancelled AND EXISTS (
+                        SELECT FROM pgbroker.lease WHERE (node_id, number) = (p.node_id, p.lease_number) OFFSET 0) END AS is_running,
+               ordered AND p.id IN (SELECT id FROM live) AND NOT (skip_failed AND EXISTS (
                    SELECT FROM pgbroker.failed WHERE id = p.id OFFSET 0)) AS keeps_its_place
-        FROM pgbroker.permit p LEFT JOIN LATERAL (SELECT token FROM pgbroker.live_job WHERE id = p.id LIMIT 1) j ON true
-        WHERE p.id = ANY (a.running || ARRAY(SELECT id FROM abandoned))
+        FROM pgbroker.permit p WHERE p.id = ANY (a.running || ARRAY(SELECT id FROM abandoned))
     )
     SELECT coalesce(sum(runs) FILTER (WHERE node_id = a.node_id), 0),
            coalesce(sum(least(runs, pgbroker.width(node_id, a.type))) FILTER (WHERE node_id <> a.node_id), 0),

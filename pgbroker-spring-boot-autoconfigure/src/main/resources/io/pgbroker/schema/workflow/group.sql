@@ -133,6 +133,7 @@ LANGUAGE plpgsql AS $$
 #variable_conflict use_column
 DECLARE
     g pgbroker.job_group;
+    newest bigint[];
     ended record;
     unfinished bigint;
     failure bigint;
@@ -145,14 +146,13 @@ BEGIN
         RETURN;
     END IF;
 
+    newest := ARRAY(
+        SELECT job_id FROM pgbroker.group_member
+        WHERE group_id = wanted AND (SELECT id FROM pgbroker.failed WHERE id = job_id) IS NULL
+        ORDER BY job_id DESC LIMIT max_members);
     WITH removed AS (
         DELETE FROM pgbroker.group_member
-        WHERE ctid = ANY (ARRAY(
-            SELECT ctid FROM (
-                SELECT ctid, job_id FROM pgbroker.group_member
-                WHERE group_id = wanted AND (SELECT id FROM pgbroker.failed WHERE id = job_id) IS NULL
-                ORDER BY job_id DESC LIMIT max_members) newest
-            WHERE (SELECT id FROM pgbroker.live_job WHERE id = job_id) IS NULL))
+        WHERE job_id = ANY (newest) AND (job_id IN (SELECT id FROM pgbroker.live_job WHERE id = ANY (newest))) IS NOT TRUE
         RETURNING job_id, cancelled
     ), kept AS (
         INSERT INTO pgbroker.group_history
