@@ -126,6 +126,7 @@ final class WorkerConfiguration {
 	@Bean
 	ContainerRegistry pgBrokerContainerRegistry(ConfigurableListableBeanFactory beans, Environment environment,
 			EndpointScanner scanner, Claimer claimer, Node node, Workers workers) {
+		node.reads(scanner::payloadFields);
 		boolean virtual = Threading.VIRTUAL.isActive(environment);
 		ClassLoader classLoader = beans.getBeanClassLoader();
 		return new ContainerRegistry(scanner, claimer, node, workers,

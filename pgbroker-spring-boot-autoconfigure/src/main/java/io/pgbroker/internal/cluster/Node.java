@@ -6,6 +6,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
@@ -14,8 +15,11 @@ import io.pgbroker.InvalidSetupException;
 import io.pgbroker.internal.cluster.NodeStore.Heartbeat;
 import io.pgbroker.internal.jdbc.Database;
 import io.pgbroker.internal.jdbc.DedicatedConnections;
+import io.pgbroker.internal.payload.PayloadFields;
 import io.pgbroker.internal.schema.SchemaVersion;
 import org.jspecify.annotations.Nullable;
+
+import org.springframework.util.function.SingletonSupplier;
 
 /**
  * This process as a member of the cluster. On its own session it renews its lease, and
@@ -66,13 +70,15 @@ public final class Node extends Loop {
 
 	private volatile Supplier<List<StoredQueue>> queues = List::of;
 
+	private volatile Supplier<Map<String, PayloadFields>> payloadFields = Map::of;
+
 	private volatile @Nullable NodeSession session;
 
 	private volatile long renewedAt;
 
 	private volatile boolean direct;
 
-	private volatile Heartbeat heartbeat = new Heartbeat(false, Instant.MIN);
+	private volatile Heartbeat heartbeat = new Heartbeat(false, Instant.MIN, false);
 
 	public Node(Database database, DedicatedConnections connections, WakeUps wakeUps, Duration lease) {
 		super("node", Phase.HEARTBEAT);
@@ -101,6 +107,13 @@ public final class Node extends Loop {
 	public void handles(List<HandledType> types, Supplier<List<StoredQueue>> queues) {
 		this.types = List.copyOf(types);
 		this.queues = queues;
+	}
+
+	/**
+	 * Say, before starting, which fields of each type's payload this node reads.
+	 */
+	public void reads(Supplier<Map<String, PayloadFields>> payloadFields) {
+		this.payloadFields = SingletonSupplier.of(payloadFields)::obtain;
 	}
 
 	/**
@@ -233,6 +246,8 @@ public final class Node extends Loop {
 	}
 
 	private void renew(NodeStore store, boolean newSession) {
+		// Slow the first time, which must not count against the lease.
+		Map<String, PayloadFields> fields = this.payloadFields.get();
 		// From before the call, so that the lease never ends later here than in the
 		// database.
 		long sentAt = System.nanoTime();
@@ -240,6 +255,9 @@ public final class Node extends Loop {
 		this.heartbeat = store.renew(newSession, this.name, this.lease, this.types, this.declarations,
 				this.queues.get(), SchemaVersion.CURRENT.version());
 		this.renewedAt = sentAt;
+		if (!this.heartbeat.hasPayloadFields()) {
+			store.publish(fields);
+		}
 		if (this.heartbeat.at().isBefore(before)) {
 			this.listeners.forEach(Listener::clockSteppedBack);
 		}

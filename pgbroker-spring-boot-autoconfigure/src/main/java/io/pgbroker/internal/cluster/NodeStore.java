@@ -4,7 +4,9 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
@@ -13,6 +15,7 @@ import java.util.stream.Collectors;
 import io.pgbroker.internal.cluster.Backends.Sighting;
 import io.pgbroker.internal.jdbc.Columns;
 import io.pgbroker.internal.jdbc.Sql;
+import io.pgbroker.internal.payload.PayloadFields;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,12 +37,35 @@ public final class NodeStore {
 	 */
 	Heartbeat renew(boolean newSession, String name, Duration lease, List<HandledType> types,
 			Collection<Long> declarations, List<StoredQueue> queues, int schemaVersion) {
-		return this.sql.queryOne(
-				"SELECT pgbroker.renew(?, ?, ?, ?::interval, ?::text[], ?, ?, ?::jsonb, ?::jsonb, ?::jsonb, ?), pgbroker.now()",
-				(row, index) -> new Heartbeat(row.getBoolean(1), Columns.instant(row, 2)), this.node, newSession, name,
-				lease.toString(), types.stream().map(HandledType::name).toArray(String[]::new),
+		return this.sql.queryOne("""
+				SELECT pgbroker.renew(?, ?, ?, ?::interval, ?::text[], ?, ?, ?::jsonb, ?::jsonb, ?::jsonb, ?), pgbroker.now(),
+				       EXISTS (SELECT FROM pgbroker.node WHERE id = ? AND payload_fields IS NOT NULL)""",
+				(row, index) -> new Heartbeat(row.getBoolean(1), Columns.instant(row, 2), row.getBoolean(3)), this.node,
+				newSession, name, lease.toString(), types.stream().map(HandledType::name).toArray(String[]::new),
 				types.stream().mapToInt(HandledType::width).toArray(), declarations.toArray(Long[]::new), limits(types),
-				aliases(types), Columns.JSON.writeValueAsString(queues), schemaVersion);
+				aliases(types), Columns.JSON.writeValueAsString(queues), schemaVersion, this.node);
+	}
+
+	/**
+	 * Tell the other nodes which fields this one reads. Classes that a live node already
+	 * has keep their generation, so an old release that restarts does not pass for a new
+	 * one.
+	 */
+	void publish(Map<String, PayloadFields> payloadFields) {
+		Map<String, Object> byType = new HashMap<>();
+		payloadFields.forEach(
+				(type, fields) -> byType.put(type, Map.of("names", fields.names(), "fingerprint", fields.fingerprint())));
+		this.sql.execute("""
+				WITH known AS MATERIALIZED (
+				    SELECT key, value -> 'fingerprint' AS fingerprint, (value ->> 'generation')::bigint AS generation
+				    FROM pgbroker.node, jsonb_each(payload_fields) WHERE renewed_at + lease > pgbroker.now()
+				), mine AS (
+				    SELECT key, value || jsonb_build_object('generation', coalesce(
+				        min(generation) FILTER (WHERE fingerprint = value -> 'fingerprint'), max(generation) + 1, 1)) AS value
+				    FROM jsonb_each(?::jsonb) LEFT JOIN known USING (key) GROUP BY key, value
+				)
+				UPDATE pgbroker.node SET payload_fields = (SELECT coalesce(jsonb_object_agg(key, value), '{}') FROM mine)
+				WHERE id = ? RETURNING id""", Columns.JSON.writeValueAsString(byType), this.node);
 	}
 
 	private static String limits(List<HandledType> types) {
@@ -115,8 +141,10 @@ public final class NodeStore {
 	 *
 	 * @param rescueDue whether a rescue may have anything to do
 	 * @param at the database's time
+	 * @param hasPayloadFields false if the node's row is new, as it is again after the
+	 * node was taken for dead
 	 */
-	record Heartbeat(boolean rescueDue, Instant at) {
+	record Heartbeat(boolean rescueDue, Instant at, boolean hasPayloadFields) {
 	}
 
 }

@@ -48,15 +48,14 @@ final class ErrorOutcomes {
 	 * is left to it at no cost. Only the newest node uses up the job's attempts.
 	 */
 	Outcome undecodable(Execution execution, Throwable error) {
-		int earlierRuns = execution.job().run().token();
 		if (execution.members().size() == 1) {
 			// Without the message, which may quote the payload.
 			String problem = "The payload of " + execution + " cannot be decoded (" + error.getClass().getName() + ")";
 			try {
-				if (earlierRuns < MAX_DEFERRALS
+				if (mayDefer(execution.job())
 						&& this.store.hasNewerWorker(this.node, execution.job().type(), execution.endpoint().queue())) {
 					logger.info(problem + ", so it is left to a newer node");
-					return Outcome.snoozed(DEFERRAL.multipliedBy(earlierRuns + 1));
+					return deferred(execution.job());
 				}
 			}
 			catch (DataAccessException ex) {
@@ -65,6 +64,26 @@ final class ErrorOutcomes {
 			logger.warn(problem + ", which uses an attempt. The job has the error");
 		}
 		return execution.endpoint().retries().undecodable(execution.job().attempt(), error);
+	}
+
+	/**
+	 * Leave a job to the newer node that reads all of its payload. A batch gets an error
+	 * instead, which is never stored: it splits the batch, so that its other jobs run.
+	 */
+	static Outcome hasAddedField(Execution execution, Throwable error) {
+		if (execution.members().size() > 1) {
+			return execution.endpoint().retries().undecodable(execution.job().attempt(), error);
+		}
+		logger.info("The payload of " + execution + " has a field that only a newer node reads, so it is left to that node");
+		return deferred(execution.job());
+	}
+
+	static boolean mayDefer(ClaimedJob job) {
+		return job.run().token() < MAX_DEFERRALS;
+	}
+
+	private static Outcome deferred(ClaimedJob job) {
+		return Outcome.snoozed(DEFERRAL.multipliedBy(job.run().token() + 1));
 	}
 
 	/**

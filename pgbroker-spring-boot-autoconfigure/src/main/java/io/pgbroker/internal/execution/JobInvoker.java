@@ -7,6 +7,7 @@ import java.util.Objects;
 import java.util.function.Consumer;
 
 import io.pgbroker.internal.cluster.Node;
+import io.pgbroker.internal.execution.PayloadReader.AddedFieldException;
 import io.pgbroker.internal.execution.PayloadReader.UndecodableException;
 import io.pgbroker.internal.handler.JobEndpoint;
 import io.pgbroker.internal.handler.RetryPolicy;
@@ -48,7 +49,7 @@ public final class JobInvoker {
 		this.database = database;
 		this.interceptors = interceptors;
 		this.store = new StartStore(database);
-		this.reader = new PayloadReader(this.store, services.encoder().payloads());
+		this.reader = new PayloadReader(this.store, services.encoder().payloads(), node.id());
 		this.errors = new ErrorOutcomes(this.store, node.id());
 	}
 
@@ -86,6 +87,9 @@ public final class JobInvoker {
 				return ErrorOutcomes.TRY_LATER;
 			}
 			payloads = (type != null) ? this.reader.read(execution.members(), type) : List.of();
+		}
+		catch (AddedFieldException ex) {
+			return ErrorOutcomes.hasAddedField(execution, ex);
 		}
 		catch (UndecodableException ex) {
 			return this.errors.undecodable(execution, Objects.requireNonNull(ex.getCause()));

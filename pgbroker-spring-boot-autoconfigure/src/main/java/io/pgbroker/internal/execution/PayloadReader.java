@@ -4,8 +4,11 @@ import java.lang.reflect.Type;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.Semaphore;
 
 import io.pgbroker.internal.job.RunId;
@@ -34,7 +37,10 @@ final class PayloadReader {
 
 	private final Payloads payloads;
 
-	PayloadReader(StartStore store, Payloads payloads) {
+	private final AddedFields addedFields;
+
+	PayloadReader(StartStore store, Payloads payloads, UUID node) {
+		this.addedFields = new AddedFields(store, node);
 		this.store = store;
 		this.payloads = payloads;
 	}
@@ -43,10 +49,11 @@ final class PayloadReader {
 	 * Return the jobs' payloads in their order, or {@code null} if a job has been
 	 * cancelled since its claim.
 	 * @throws UndecodableException if this node cannot decode one
+	 * @throws AddedFieldException if one is for a newer node
 	 */
 	@Nullable List<Object> read(List<ClaimedJob> jobs, Type type) throws InterruptedException {
 		byte[] only = (jobs.size() == 1) ? jobs.get(0).payload().take() : null;
-		return (only != null) ? Collections.singletonList(decode(only, type)) : readAndDecode(jobs, type);
+		return (only != null) ? Collections.singletonList(decode(jobs.get(0), only, type)) : readAndDecode(jobs, type);
 	}
 
 	private @Nullable List<Object> readAndDecode(List<ClaimedJob> jobs, Type type) throws InterruptedException {
@@ -62,7 +69,7 @@ final class PayloadReader {
 			}
 		}
 		if (unread.isEmpty()) {
-			return decodeAll(stored, type);
+			return decodeAll(jobs, stored, type);
 		}
 		if (unreadBytes > PayloadBudget.FOR_ONE) {
 			throw new UndecodableException(new IllegalStateException("The payload has " + unreadBytes
@@ -72,7 +79,7 @@ final class PayloadReader {
 		this.reading.acquire(kilobytes);
 		try {
 			if (readInto(stored, jobs, unread)) {
-				return decodeAll(stored, type);
+				return decodeAll(jobs, stored, type);
 			}
 		}
 		finally {
@@ -90,23 +97,40 @@ final class PayloadReader {
 		return read.size() == unread.size();
 	}
 
-	private List<Object> decodeAll(byte[][] stored, Type type) {
+	private List<Object> decodeAll(List<ClaimedJob> jobs, byte[][] stored, Type type) {
 		List<Object> decoded = new ArrayList<>(stored.length);
 		for (int i = 0; i < stored.length; i++) {
-			decoded.add(decode(stored[i], type));
+			decoded.add(decode(jobs.get(i), stored[i], type));
 			// So that a batch is not in memory twice.
 			stored[i] = DECODED;
 		}
 		return Collections.unmodifiableList(decoded);
 	}
 
-	private Object decode(byte[] stored, Type type) {
+	private Object decode(ClaimedJob job, byte[] stored, Type type) {
+		Set<String> dropped = new HashSet<>();
+		Object payload;
 		try {
-			return this.payloads.decode(stored, type);
+			payload = this.payloads.decode(stored, type, dropped);
 		}
 		catch (RuntimeException | StackOverflowError ex) {
 			throw new UndecodableException(ex);
 		}
+		if (!dropped.isEmpty() && ErrorOutcomes.mayDefer(job) && this.addedFields.areAmong(dropped, job)) {
+			throw new AddedFieldException();
+		}
+		return payload;
+	}
+
+	/**
+	 * A payload has a field that this node would drop, and that a newer one reads.
+	 */
+	static final class AddedFieldException extends RuntimeException {
+
+		AddedFieldException() {
+			super("The payload has a field that only a newer node reads.", null, false, false);
+		}
+
 	}
 
 	/**

@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Collectors;
 
@@ -72,6 +73,23 @@ final class StartStore {
 				      AND ? = ANY (other.types)
 				      AND NOT EXISTS (SELECT FROM pgbroker.queue_owner WHERE (queue, node_id) = (?, me.id)))""",
 				(row, index) -> row.getBoolean(1), node, type, queue);
+	}
+
+	/**
+	 * Return the fields of a type's payload that are read by live nodes whose classes for
+	 * it joined the cluster after the given node's.
+	 */
+	Set<String> fieldsOfNewerWorkers(UUID node, String type) {
+		return Set.copyOf(this.sql.query("""
+				WITH live AS MATERIALIZED (
+				    SELECT id, payload_fields -> ?::text AS fields FROM pgbroker.node
+				    WHERE ? = ANY (types) AND (id = ? OR renewed_at + lease > pgbroker.now())
+				)
+				SELECT DISTINCT jsonb_array_elements_text(other.fields -> 'names')
+				FROM live me, live other
+				WHERE me.id = ? AND other.fields -> 'generation' > me.fields -> 'generation'
+				  AND other.fields -> 'fingerprint' <> me.fields -> 'fingerprint'""", (row, index) -> row.getString(1),
+				type, type, node, node));
 	}
 
 }

@@ -9,6 +9,7 @@ import java.util.function.Supplier;
 
 import io.pgbroker.JobHandler;
 import io.pgbroker.internal.enqueue.JobEncoder;
+import io.pgbroker.internal.payload.PayloadFields;
 import io.pgbroker.internal.support.SettingsByName;
 
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -55,6 +56,18 @@ public final class EndpointScanner {
 	 */
 	public List<Map.Entry<Method, String>> typesByMethod() {
 		return endpoints().stream().map((endpoint) -> Map.entry(endpoint.method().method(), endpoint.type())).toList();
+	}
+
+	/**
+	 * Return the fields that the handlers read, by job type and by alias.
+	 */
+	public Map<String, PayloadFields> payloadFields() {
+		Map<String, PayloadFields> byType = new LinkedHashMap<>();
+		for (JobEndpoint endpoint : endpoints()) {
+			PayloadFields fields = this.encoder.payloads().fieldsOf(endpoint.payloadType());
+			endpoint.types().forEach((type) -> byType.put(type, fields));
+		}
+		return byType;
 	}
 
 	private List<JobEndpoint> scan() {

@@ -59,6 +59,10 @@ final class FieldMatchingDeserializer extends DelegatingDeserializer {
 			.getType();
 	}
 
+	FieldNames names() {
+		return this.names.get();
+	}
+
 	@Override
 	protected ValueDeserializer<?> newDelegatingInstance(ValueDeserializer<?> delegate) {
 		return new FieldMatchingDeserializer(delegate, this.names, this.keepsUnknownFields);

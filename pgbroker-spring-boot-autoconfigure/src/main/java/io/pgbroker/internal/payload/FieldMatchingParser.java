@@ -86,8 +86,8 @@ final class FieldMatchingParser extends JsonParserDelegate {
 		if (known == null) {
 			known = this.names.inAnySpelling(stored);
 			if (known == null || (known.field() != FieldNames.NO_FIELD && this.seen.get(known.field()))) {
-				if (!this.keepsUnknownFields && this.unknown.size() < MAX_NAMES_SHOWN) {
-					this.unknown.add(StringUtils.truncate(stored));
+				if (!this.keepsUnknownFields) {
+					drop(stored);
 				}
 				return stored;
 			}
@@ -96,6 +96,13 @@ final class FieldMatchingParser extends JsonParserDelegate {
 			this.seen.set(known.field());
 		}
 		return known.current();
+	}
+
+	private void drop(String stored) {
+		DroppedFields.add(stored);
+		if (this.unknown.size() < MAX_NAMES_SHOWN) {
+			this.unknown.add(StringUtils.truncate(stored));
+		}
 	}
 
 	private void refuseRenamedFields() {

@@ -43,6 +43,10 @@ final class FieldNames {
 
 	private final List<String> fields = new ArrayList<>();
 
+	private final Set<String> readable = new HashSet<>();
+
+	private final List<BeanPropertyDefinition> properties = new ArrayList<>();
+
 	private final Map<String, Name> exact = new HashMap<>();
 
 	/**
@@ -71,6 +75,7 @@ final class FieldNames {
 				&& !ignored.contains(property.getName()) && !isSetUnderAnotherName(property, read);
 		for (List<BeanPropertyDefinition> twins : byDatum(read)) {
 			BeanPropertyDefinition property = twins.stream().filter(isStored).findFirst().orElse(twins.get(0));
+			this.properties.add(property);
 			NameTransformer unwrapping = unwrapping(property);
 			if (unwrapping != null) {
 				JavaType inner = property.getPrimaryType();
@@ -133,9 +138,14 @@ final class FieldNames {
 		}
 		Name name = new Name(current, this.fields.indexOf(current));
 		for (BeanPropertyDefinition twin : twins) {
-			add(prefix.transform(twin.getName()), name);
-			twin.findAliases().forEach((alias) -> add(prefix.transform(alias.getSimpleName()), name));
+			addReadable(prefix.transform(twin.getName()), name);
+			twin.findAliases().forEach((alias) -> addReadable(prefix.transform(alias.getSimpleName()), name));
 		}
+	}
+
+	private void addReadable(String spelling, Name name) {
+		this.readable.add(letters(spelling));
+		add(spelling, name);
 	}
 
 	private void add(String spelling, Name name) {
@@ -173,7 +183,7 @@ final class FieldNames {
 	/**
 	 * Every naming strategy changes only letter case and separators.
 	 */
-	private static String letters(String name) {
+	static String letters(String name) {
 		return StringUtils.deleteAny(name, "_-. ").toLowerCase(Locale.ROOT);
 	}
 
@@ -190,6 +200,20 @@ final class FieldNames {
 	 */
 	List<String> fields() {
 		return this.fields;
+	}
+
+	/**
+	 * Return the {@link #letters} of each name whose value reaches an instance.
+	 */
+	Set<String> readable() {
+		return this.readable;
+	}
+
+	/**
+	 * Return the properties that can be set.
+	 */
+	List<BeanPropertyDefinition> properties() {
+		return this.properties;
 	}
 
 	/**

@@ -103,6 +103,10 @@ public final class JacksonPayloadCodec implements PayloadCodec {
 		return checked;
 	}
 
+	PayloadFields fieldsOf(Type type) {
+		return FieldFinder.find(new Mappings(this::jobs), this.jobs.constructType(type));
+	}
+
 	@Override
 	public Object decode(byte[] bytes, Type type) {
 		return this.readers.computeIfAbsent(type, (key) -> this.jobs.readerFor(this.jobs.constructType(key)))

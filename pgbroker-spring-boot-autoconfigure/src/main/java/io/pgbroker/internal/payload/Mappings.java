@@ -2,6 +2,7 @@ package io.pgbroker.internal.payload;
 
 import java.io.Writer;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -9,6 +10,7 @@ import java.util.function.Supplier;
 import com.fasterxml.jackson.annotation.JacksonInject;
 import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonGenerator;
 import tools.jackson.core.JsonParser;
 import tools.jackson.databind.BeanDescription;
@@ -19,6 +21,7 @@ import tools.jackson.databind.ValueDeserializer;
 import tools.jackson.databind.ValueSerializer;
 import tools.jackson.databind.annotation.JsonDeserialize;
 import tools.jackson.databind.cfg.MapperConfig;
+import tools.jackson.databind.deser.bean.BeanDeserializerBase;
 import tools.jackson.databind.introspect.Annotated;
 import tools.jackson.databind.introspect.AnnotatedClass;
 import tools.jackson.databind.introspect.ClassIntrospector;
@@ -45,6 +48,33 @@ final class Mappings {
 	ValueDeserializer<?> deserializer(JavaType type) {
 		ValueDeserializer<?> deserializer = reading((context) -> context.findContextualValueDeserializer(type, null));
 		return (deserializer instanceof FieldMatchingDeserializer matching) ? matching.getDelegatee() : deserializer;
+	}
+
+	/**
+	 * Return the names of a type's fields, if it is read field by field.
+	 */
+	@Nullable FieldNames fieldNames(JavaType type) {
+		ValueDeserializer<?> deserializer = reading((context) -> context.findContextualValueDeserializer(type, null));
+		return (deserializer instanceof FieldMatchingDeserializer matching) ? matching.names() : null;
+	}
+
+	/**
+	 * Return the type that a delegating creator takes.
+	 */
+	JavaType delegateType(BeanDeserializerBase bean) {
+		return bean.getValueInstantiator().getDelegateType(this.mapper.get().deserializationConfig());
+	}
+
+	/**
+	 * Return the subtypes that annotations or modules have listed for a type.
+	 */
+	List<JavaType> namedSubtypes(JavaType type) {
+		MapperConfig<?> config = this.mapper.get().deserializationConfig();
+		return config.getSubtypeResolver()
+			.collectAndResolveSubtypesByTypeId(config, config.classIntrospectorInstance().introspectClassAnnotations(type))
+			.stream()
+			.map((subtype) -> type(subtype.getType()))
+			.toList();
 	}
 
 	/**

@@ -3,6 +3,7 @@ package io.pgbroker.internal.payload;
 import java.lang.reflect.Type;
 import java.nio.charset.StandardCharsets;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Supplier;
 
 import io.pgbroker.InvalidJobException;
@@ -96,6 +97,22 @@ public final class Payloads {
 		if (this.json != null && type != JobPayload.class) {
 			this.json.checkReadable(type);
 		}
+	}
+
+	/**
+	 * Return the fields that decoding as this type reads.
+	 */
+	public PayloadFields fieldsOf(@Nullable Type type) {
+		return (this.json != null && type != null && type != JobPayload.class) ? this.json.fieldsOf(type)
+				: PayloadFields.NONE;
+	}
+
+	/**
+	 * Decode a value, and tell which of its stored fields the type does not know.
+	 * @param dropped gets their names, in the form of {@link PayloadFields#names()}
+	 */
+	public Object decode(byte[] bytes, Type type, Set<String> dropped) {
+		return DroppedFields.collect(dropped, () -> decode(bytes, type));
 	}
 
 	public Object decode(byte[] bytes, Type type) {

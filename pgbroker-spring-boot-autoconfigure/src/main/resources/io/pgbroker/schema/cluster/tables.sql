@@ -11,10 +11,12 @@ CREATE TABLE pgbroker.node (
     limits       jsonb NOT NULL,
     queues       jsonb NOT NULL,
     version      integer NOT NULL,
-    aliases      jsonb NOT NULL DEFAULT '{}'
+    aliases      jsonb NOT NULL DEFAULT '{}',
+    payload_fields jsonb
 );
 COMMENT ON TABLE pgbroker.node IS 'Worker nodes. The leases of a node that has no row here are rescued.';
 COMMENT ON COLUMN pgbroker.node.aliases IS 'The former names of its types, as an array for each.';
+COMMENT ON COLUMN pgbroker.node.payload_fields IS 'By type, the names of the fields that it reads, a fingerprint of the payload''s classes, and a generation that is higher for classes that joined the cluster later. Null until it has said.';
 COMMENT ON COLUMN pgbroker.node.connected_at IS 'When its session began: since when it knows that others could connect too.';
 COMMENT ON COLUMN pgbroker.node.steady_since IS 'Since when its heartbeats have had no long gap: the time for which it knows that others could renew too.';
 COMMENT ON COLUMN pgbroker.node.types IS 'The job types that it has handlers for.';

@@ -278,6 +278,8 @@ COMMENT ON COLUMN pgbroker.ready.added_by IS 'For a type that has limits, the tr
 
 ALTER TABLE pgbroker.node ADD aliases jsonb NOT NULL DEFAULT '{}';
 COMMENT ON COLUMN pgbroker.node.aliases IS 'The former names of its types, as an array for each.';
+ALTER TABLE pgbroker.node ADD payload_fields jsonb;
+COMMENT ON COLUMN pgbroker.node.payload_fields IS 'By type, the names of the fields that it reads, a fingerprint of the payload''s classes, and a generation that is higher for classes that joined the cluster later. Null until it has said.';
 
 ALTER TABLE pgbroker.blocked
     ADD reason text NOT NULL DEFAULT 'PARENTS', ADD step_name text COLLATE "C", ADD step_occurrence integer, ADD until timestamptz;

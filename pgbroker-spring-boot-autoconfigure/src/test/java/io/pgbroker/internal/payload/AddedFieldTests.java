@@ -1,0 +1,237 @@
+package io.pgbroker.internal.payload;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+
+import com.fasterxml.jackson.annotation.JsonSubTypes;
+import com.fasterxml.jackson.annotation.JsonTypeInfo;
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import io.pgbroker.JobEventListener;
+import io.pgbroker.JobHandler;
+import io.pgbroker.JobRequest;
+import io.pgbroker.JobState;
+import io.pgbroker.fixture.TestCluster;
+import io.pgbroker.fixture.TestNode;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+/**
+ * Two releases of an application run side by side, and one's payloads have more fields. A
+ * node whose container is stopped takes no job, so one that is left to it stays.
+ */
+class AddedFieldTests {
+
+	private static final String WITH_COUPON = "{\"name\": \"a\", \"to\": [], \"coupon\": \"TEN\"}";
+
+	@RegisterExtension
+	final TestCluster cluster = new TestCluster();
+
+	@Test
+	void oldNodeLeavesJobsWithAnAddedFieldToTheNewOne() {
+		TestNode old = this.cluster.node(Narrow.class).start();
+		old.awaitState(Receiver.store(old, "order", WITH_COUPON), JobState.SUCCEEDED);
+		TestNode current = idle(Wide.class);
+		Wide.Order order = new Wide.Order("b", List.of(), "TEN");
+		Wide.Placed event = new Wide.Placed(1, "web");
+		Wide.Parts parts = new Wide.Parts(new Wide.Card(1, "c"), null, new Wide.Size(1, null));
+		current.enqueue(JobRequest.of("order", order));
+		current.context().publishEvent(event);
+		current.enqueue(JobRequest.of("parts", parts));
+		Receiver.store(old, "order", "{\"name\": \"c\", \"to\": [{\"street\": \"s\", \"NAME\": \"n\"}]}");
+		Receiver.store(old, "parts", "{\"payment\": {\"@type\": \"Card\", \"cents\": 2, \"holder\": \"h\"}}");
+		Receiver.store(old, "parts", "{\"pet\": {\"kind\": \"cat\", \"lives\": 9, \"color\": \"red\"}}");
+		current.jobs()
+			.enqueueAll(List.of(JobRequest.of("lines", Map.of("number", 1)),
+					JobRequest.of("lines", new Wide.Line(2, "two")),
+					JobRequest.of("lines", Map.of("number", 3, "readByNobody", true))));
+		await().untilAsserted(() -> assertThat(ran(old)).containsExactlyInAnyOrder(new Narrow.Order("a", List.of()),
+				new Narrow.Line(1), new Narrow.Line(3)));
+		awaitLeft(7);
+
+		current.container().start();
+		await().untilAsserted(() -> assertThat(ran(current)).containsExactlyInAnyOrder(order, event, parts,
+				new Wide.Order("c", List.of(new Wide.Address("s", "n")), null), new Wide.Line(2, "two"),
+				new Wide.Parts(new Wide.Card(2, "h"), null, new Wide.Size(0, null)),
+				new Wide.Parts(null, new Wide.Cat(9, "red"), new Wide.Size(0, null))));
+		assertThat(ran(old)).hasSize(3);
+	}
+
+	@Test
+	void oldNodeThatStartsDuringTheDeployLeavesThemTooUntilTheNewOneHasGoneOrTheWaitIsOver() {
+		TestNode first = idle(Narrow.class);
+		TestNode current = idle(Wide.class);
+		TestNode old = this.cluster.node(Narrow.class).start();
+		first.close();
+		long waiting = Receiver.store(old, "order", WITH_COUPON);
+		long overdue = old.transactions().execute((status) -> {
+			long id = Receiver.store(old, "order", WITH_COUPON);
+			old.jdbc().update("UPDATE pgbroker.job SET token = 200 WHERE id = ?", id);
+			old.jdbc().update("UPDATE pgbroker.ready SET token = 200 WHERE id = ?", id);
+			return id;
+		});
+		assertThat(old.awaitState(overdue, JobState.SUCCEEDED).errors()).isEmpty();
+		awaitLeft(1);
+		assertThat(ran(old)).hasSize(1);
+
+		current.close();
+		assertThat(old.awaitState(waiting, JobState.SUCCEEDED).errors()).isEmpty();
+	}
+
+	@Test
+	void removedFieldDelaysNoJobAndNeitherDoesALaterNodeWithTheSameCode() {
+		idle(Wide.class);
+		TestNode current = this.cluster.node(Narrow.class).start();
+		idle(Narrow.class);
+		idle(Wide.class);
+		current.awaitState(
+				Receiver.store(current, "order",
+						"{\"name\": \"a\", \"to\": [{\"street\": \"s\", \"name\": \"n\"}], \"coupon\": \"TEN\"}"),
+				JobState.SUCCEEDED);
+		assertThat(ran(current)).containsExactly(new Narrow.Order("a", List.of(new Narrow.Address("s"))));
+	}
+
+	private TestNode idle(Class<?> release) {
+		TestNode node = this.cluster.node(release).start();
+		node.container().stop();
+		return node;
+	}
+
+	private void awaitLeft(int jobs) {
+		await().untilAsserted(
+				() -> assertThat(this.cluster.database().count("pgbroker.job WHERE token > 1 AND errors IS NULL"))
+					.as("jobs that went back to wait with no error")
+					.isEqualTo(jobs));
+	}
+
+	private static Queue<Object> ran(TestNode node) {
+		return node.bean(Release.class).ran;
+	}
+
+	abstract static class Release {
+
+		final Queue<Object> ran = new ConcurrentLinkedQueue<>();
+
+	}
+
+	static class Narrow extends Release {
+
+		@JobHandler(value = "order", maxAttempts = 1)
+		void order(Order job) {
+			this.ran.add(job);
+		}
+
+		@JobHandler(value = "parts", maxAttempts = 1)
+		void parts(Parts job) {
+			this.ran.add(job);
+		}
+
+		@JobHandler(value = "lines", maxAttempts = 1, batchSize = 3)
+		void lines(List<Line> jobs) {
+			this.ran.addAll(jobs);
+		}
+
+		@JobEventListener("placed")
+		void placed(Placed event) {
+			this.ran.add(event);
+		}
+
+		record Order(String name, List<Address> to) {
+		}
+
+		record Address(String street) {
+		}
+
+		record Line(int number) {
+		}
+
+		record Placed(int number) {
+		}
+
+		record Parts(Payment payment, Pet pet, @JsonUnwrapped Size size) {
+		}
+
+		record Size(int width) {
+		}
+
+		sealed interface Payment {
+
+		}
+
+		record Card(int cents) implements Payment {
+		}
+
+		@JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "kind")
+		@JsonSubTypes(@JsonSubTypes.Type(value = Cat.class, name = "cat"))
+		interface Pet {
+
+		}
+
+		record Cat(int lives) implements Pet {
+		}
+
+	}
+
+	static class Wide extends Release {
+
+		@JobHandler(value = "order", maxAttempts = 1)
+		void order(Order job) {
+			this.ran.add(job);
+		}
+
+		@JobHandler(value = "parts", maxAttempts = 1)
+		void parts(Parts job) {
+			this.ran.add(job);
+		}
+
+		@JobHandler(value = "lines", maxAttempts = 1, batchSize = 3)
+		void lines(List<Line> jobs) {
+			this.ran.addAll(jobs);
+		}
+
+		@JobEventListener("placed")
+		void placed(Placed event) {
+			this.ran.add(event);
+		}
+
+		record Order(String name, List<Address> to, String coupon) {
+		}
+
+		record Address(String street, String name) {
+		}
+
+		record Line(int number, String note) {
+		}
+
+		record Placed(int number, String channel) {
+		}
+
+		record Parts(Payment payment, Pet pet, @JsonUnwrapped Size size) {
+		}
+
+		record Size(int width, String unit) {
+		}
+
+		sealed interface Payment {
+
+		}
+
+		record Card(int cents, String holder) implements Payment {
+		}
+
+		@JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "kind")
+		@JsonSubTypes(@JsonSubTypes.Type(value = Cat.class, name = "cat"))
+		interface Pet {
+
+		}
+
+		record Cat(int lives, String color) implements Pet {
+		}
+
+	}
+
+}
