@@ -137,6 +137,13 @@ final class StepCounter {
 			return (this.outer != null) ? this.outer.key() : null;
 		}
 
+		/**
+		 * Return whether this is that step, or inside it at any depth.
+		 */
+		boolean isWithin(Entry step) {
+			return this.key.equals(step.key()) || (this.outer != null && this.outer.isWithin(step));
+		}
+
 	}
 
 	record Name(Kind kind, String name) {

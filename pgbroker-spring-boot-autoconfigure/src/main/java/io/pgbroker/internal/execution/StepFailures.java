@@ -76,10 +76,11 @@ final class StepFailures {
 	}
 
 	/**
-	 * Forget the unrecorded failures inside a step that has ended. Nothing follows them.
+	 * Forget the unrecorded failures of a step that is recorded and of those inside it,
+	 * which no retry would do again.
 	 */
-	void forgetInside(Entry step) {
-		this.unrecorded.removeIf((thrown) -> step.key().equals(thrown.step().outerKey()));
+	void forgetWithin(Entry step) {
+		this.unrecorded.removeIf((thrown) -> thrown.step().isWithin(step));
 	}
 
 	/**
@@ -120,7 +121,7 @@ final class StepFailures {
 				throw this.execution.halt().failWith(new JobTakenException(this.execution, true));
 			}
 			for (Thrown thrown : due) {
-				this.unrecorded.removeIf((other) -> other.step().key().equals(thrown.step().key()));
+				forgetWithin(thrown.step());
 				this.recorded.put(thrown.error(), thrown.step());
 			}
 		}
@@ -170,7 +171,7 @@ final class StepFailures {
 		return causes(error).map(this.recorded::get)
 			.filter(Objects::nonNull)
 			.findFirst()
-			.filter((step) -> this.unrecorded.stream().allMatch((other) -> other.step().number() == step.number()))
+			.filter((step) -> this.unrecorded.stream().allMatch((other) -> step.isWithin(other.step())))
 			.<Throwable>map((step) -> new StepFailedException(step.name(), wayOn(step), error))
 			.orElse(error);
 	}

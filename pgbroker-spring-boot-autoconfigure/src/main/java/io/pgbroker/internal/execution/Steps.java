@@ -117,7 +117,9 @@ record Steps(Execution execution, RunServices services, RecordedSteps recorded, 
 		boolean counts = true;
 		try {
 			this.failures.recordBefore(entry);
-			return work.apply(entry);
+			T result = work.apply(entry);
+			this.failures.forgetWithin(entry);
+			return result;
 		}
 		catch (Exception | Error ex) {
 			// Only a step's failure can be recorded.
@@ -128,7 +130,6 @@ record Steps(Execution execution, RunServices services, RecordedSteps recorded, 
 			throw ex;
 		}
 		finally {
-			this.failures.forgetInside(entry);
 			this.counter.leave(entry, counts);
 		}
 	}

@@ -55,6 +55,63 @@ class CaughtFailureTests {
 	}
 
 	@Test
+	void failedUndoIsRetriedAtAnyDepth() {
+		TestNode node = this.cluster.worker().script((job) -> {
+			if (job.type().equals("plain")) {
+				chargeOrUndo(job);
+			}
+			else {
+				job.step("trip", () -> job.step("leg", () -> chargeOrUndo(job)));
+			}
+		});
+		for (String type : List.of("plain", "other")) {
+			this.seen.clear();
+			Job job = node.awaitState(node.enqueue(type), JobState.FAILED);
+			assertThat(this.seen).as(type).containsExactly("charge", "unbook 1", "unbook 2");
+			assertThat(job.errors()).hasSize(2);
+			assertThat(job.errors().get(1).message()).contains("Step 'charge' failed");
+		}
+	}
+
+	@Test
+	void failedUndoIsNotRetriedOnceAStepAroundItIsRecorded() {
+		TestNode node = this.cluster.worker().script((job) -> {
+			Runnable leg = () -> job.step("leg", () -> chargeOrUndo(job));
+			job.step("trip", () -> this.seen.add(catchThrowable(leg::run).getMessage()));
+			try {
+				job.step("return trip", leg);
+			}
+			finally {
+				job.step("note", () -> this.seen.add("note"));
+			}
+		});
+		assertThat(node.awaitState(node.enqueue("plain"), JobState.FAILED).errors()).singleElement()
+			.satisfies((error) -> assertThat(error.message()).contains("Step 'return trip' failed"));
+		assertThat(this.seen).containsExactly("charge", "unbook 1", "declined", "charge", "unbook 1", "note");
+	}
+
+	private void chargeOrUndo(JobContext job) {
+		try {
+			job.step("charge", () -> {
+				this.seen.add("charge");
+				throw new IllegalStateException("declined");
+			});
+		}
+		catch (IllegalStateException ex) {
+			try {
+				job.step("unbook", () -> {
+					this.seen.add("unbook " + job.attempt());
+					Assert.isTrue(job.attempt() > 1, "busy");
+				});
+			}
+			catch (IllegalArgumentException undo) {
+				ex.addSuppressed(undo);
+			}
+			throw ex;
+		}
+	}
+
+	@Test
 	void snoozeThatCouldOnlyMeetTheRecordedFailureAgainFailsTheJob() {
 		TestNode node = this.cluster.worker().script((job) -> {
 			try {
