@@ -19,8 +19,10 @@ DECLARE
     stored_key CONSTANT text := pgbroker.short_key(its_key);
 BEGIN
     -- Keeps meet_twin from cancelling a job whose signal it cannot see yet. Jobs share 1,024 locks, so that a
-    -- transaction with many signals cannot fill the server's lock table.
-    PERFORM pg_advisory_xact_lock_shared(pgbroker.lock_key('signal ' || id % 1024))
+    -- transaction with many signals cannot fill the server's lock table. If a transaction that replaces another
+    -- job has that lock, a spare one does as well. Two jobs share both only if their ids are over a million apart.
+    PERFORM CASE WHEN NOT pg_try_advisory_xact_lock_shared(pgbroker.lock_key('signal ' || id % 1024))
+                 THEN pg_advisory_xact_lock_shared(pgbroker.lock_key('spare signal ' || id % 1023)) END
     FROM pgbroker.job WHERE id = ANY (ids) AND tenant = coalesce(scope, tenant) AND unique_key IS NOT NULL;
     ids := ARRAY(SELECT id FROM pgbroker.live_job WHERE id = ANY (ids) AND tenant = coalesce(scope, tenant) ORDER BY id);
     reached := cardinality(ids);

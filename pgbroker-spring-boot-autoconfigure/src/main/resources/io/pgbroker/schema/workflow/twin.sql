@@ -95,8 +95,10 @@ BEGIN
     IF winner = j.id THEN
         RETURN NULL;
     END IF;
-    -- send_signal holds this lock, shared, while its signal cannot be seen yet.
-    IF winner IS NULL OR NOT pg_try_advisory_xact_lock(pgbroker.lock_key('signal ' || j.id % 1024)) THEN
+    -- send_signal holds one of these locks, shared, while its signal cannot be seen yet.
+    IF winner IS NULL OR NOT pg_try_advisory_xact_lock(pgbroker.lock_key('signal ' || j.id % 1024))
+        OR NOT pg_try_advisory_xact_lock(pgbroker.lock_key('spare signal ' || j.id % 1023))
+    THEN
         PERFORM pgbroker.note_key(j, cause);
         RETURN NULL;
     END IF;

@@ -110,6 +110,41 @@ class UniquenessTests {
 	}
 
 	@Test
+	void openRetryThatReplacesAJobHoldsUpOnlyThatJobsSignals() {
+		TestNode worker = this.cluster.worker("pgbroker.handlers.plain.max-attempts=1").script((job) -> {
+			throw new IllegalStateException("Always");
+		});
+		long replaced = this.producer.enqueue(UNIQUE);
+		// These two jobs share the lock that a signal tries first.
+		this.database.jdbc().queryForObject("SELECT setval('pgbroker.job_id', ?)", Long.class, replaced + 1_023);
+		JobRequest otherKey = request("plain").uniqueKey("other");
+		long other = this.producer.enqueue(otherKey);
+		assertThat(other).isEqualTo(replaced + 1_024);
+		worker.awaitState(replaced, JobState.FAILED);
+		worker.awaitState(other, JobState.FAILED);
+		worker.close();
+		this.producer.jobs().enqueueAll(List.of(UNIQUE, otherKey));
+
+		OpenTransaction<Boolean> retry = this.cluster
+			.closeLater(new OpenTransaction<>(this.producer, () -> this.producer.jobs().retry(replaced)));
+		OpenTransaction<Boolean> signal = this.cluster.closeLater(new OpenTransaction<>(this.producer, () -> {
+			this.producer.jdbc().execute("SET LOCAL lock_timeout = '1s'");
+			return this.producer.jobs().signal(other, "go", "now");
+		}));
+		CompletableFuture<Boolean> tooLate = CompletableFuture
+			.supplyAsync(() -> this.producer.jobs().signal(replaced, "go", "now"), (task) -> new Thread(task).start());
+		await().until(() -> this.database
+			.count("pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory'") == 1);
+		assertThat(retry.commit()).isTrue();
+		assertThat(tooLate.join()).isFalse();
+		assertThat(this.producer.job(replaced).state()).isEqualTo(JobState.CANCELLED);
+
+		assertThat(this.producer.jobs().retry(other)).isTrue();
+		assertThat(signal.commit()).isTrue();
+		assertThat(this.producer.job(other).state()).isIn(JobState.READY, JobState.SCHEDULED);
+	}
+
+	@Test
 	void newerOfTwoRunningTwinsWinsWhenBothGoBack() {
 		TestNode worker = this.cluster.worker("pgbroker.worker.shutdown-timeout=0").script((job) -> this.gate.pass());
 		long older = this.producer.enqueue(UNIQUE);
