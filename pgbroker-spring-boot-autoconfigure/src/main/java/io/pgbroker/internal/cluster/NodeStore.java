@@ -37,9 +37,10 @@ public final class NodeStore {
 	 */
 	Heartbeat renew(boolean newSession, String name, Duration lease, List<HandledType> types,
 			Collection<Long> declarations, List<StoredQueue> queues, int schemaVersion) {
-		return this.sql.queryOne("""
-				SELECT pgbroker.renew(?, ?, ?, ?::interval, ?::text[], ?, ?, ?::jsonb, ?::jsonb, ?::jsonb, ?), pgbroker.now(),
-				       EXISTS (SELECT FROM pgbroker.node WHERE id = ? AND payload_fields IS NOT NULL)""",
+		return this.sql.queryOne(
+				"""
+						SELECT pgbroker.renew(?, ?, ?, ?::interval, ?::text[], ?, ?, ?::jsonb, ?::jsonb, ?::jsonb, ?), pgbroker.now(),
+						       EXISTS (SELECT FROM pgbroker.node WHERE id = ? AND payload_fields IS NOT NULL)""",
 				(row, index) -> new Heartbeat(row.getBoolean(1), Columns.instant(row, 2), row.getBoolean(3)), this.node,
 				newSession, name, lease.toString(), types.stream().map(HandledType::name).toArray(String[]::new),
 				types.stream().mapToInt(HandledType::width).toArray(), declarations.toArray(Long[]::new), limits(types),
@@ -53,19 +54,21 @@ public final class NodeStore {
 	 */
 	void publish(Map<String, PayloadFields> payloadFields) {
 		Map<String, Object> byType = new HashMap<>();
-		payloadFields.forEach(
-				(type, fields) -> byType.put(type, Map.of("names", fields.names(), "fingerprint", fields.fingerprint())));
-		this.sql.execute("""
-				WITH known AS MATERIALIZED (
-				    SELECT key, value -> 'fingerprint' AS fingerprint, (value ->> 'generation')::bigint AS generation
-				    FROM pgbroker.node, jsonb_each(payload_fields) WHERE renewed_at + lease > pgbroker.now()
-				), mine AS (
-				    SELECT key, value || jsonb_build_object('generation', coalesce(
-				        min(generation) FILTER (WHERE fingerprint = value -> 'fingerprint'), max(generation) + 1, 1)) AS value
-				    FROM jsonb_each(?::jsonb) LEFT JOIN known USING (key) GROUP BY key, value
-				)
-				UPDATE pgbroker.node SET payload_fields = (SELECT coalesce(jsonb_object_agg(key, value), '{}') FROM mine)
-				WHERE id = ? RETURNING id""", Columns.JSON.writeValueAsString(byType), this.node);
+		payloadFields.forEach((type, fields) -> byType.put(type,
+				Map.of("names", fields.names(), "fingerprint", fields.fingerprint())));
+		this.sql.execute(
+				"""
+						WITH known AS MATERIALIZED (
+						    SELECT key, value -> 'fingerprint' AS fingerprint, (value ->> 'generation')::bigint AS generation
+						    FROM pgbroker.node, jsonb_each(payload_fields) WHERE renewed_at + lease > pgbroker.now()
+						), mine AS (
+						    SELECT key, value || jsonb_build_object('generation', coalesce(
+						        min(generation) FILTER (WHERE fingerprint = value -> 'fingerprint'), max(generation) + 1, 1)) AS value
+						    FROM jsonb_each(?::jsonb) LEFT JOIN known USING (key) GROUP BY key, value
+						)
+						UPDATE pgbroker.node SET payload_fields = (SELECT coalesce(jsonb_object_agg(key, value), '{}') FROM mine)
+						WHERE id = ? RETURNING id""",
+				Columns.JSON.writeValueAsString(byType), this.node);
 	}
 
 	private static String limits(List<HandledType> types) {

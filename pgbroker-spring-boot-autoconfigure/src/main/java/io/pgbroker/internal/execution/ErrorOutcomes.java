@@ -74,7 +74,8 @@ final class ErrorOutcomes {
 		if (execution.members().size() > 1) {
 			return execution.endpoint().retries().undecodable(execution.job().attempt(), error);
 		}
-		logger.info("The payload of " + execution + " has a field that only a newer node reads, so it is left to that node");
+		logger.info("The payload of " + execution
+				+ " has a field that only a newer node reads, so it is left to that node");
 		return deferred(execution.job());
 	}
 

@@ -100,9 +100,10 @@ final class RunStore {
 				node = time.node();
 			}
 		}
-		return this.sql.queryOne("""
-				SELECT recorded, first_due, other_work
-				FROM pgbroker.requeue(?, ?, ?::text[], ?::interval[], ?::jsonb[], ?::text[], ?::boolean[], false, ?, ?::uuid)""",
+		return this.sql.queryOne(
+				"""
+						SELECT recorded, first_due, other_work
+						FROM pgbroker.requeue(?, ?, ?::text[], ?::interval[], ?::jsonb[], ?::text[], ?::boolean[], false, ?, ?::uuid)""",
 				(row, index) -> {
 					hints.addScheduled(Columns.optionalInstant(row, 2));
 					if (row.getBoolean(3)) {
@@ -111,7 +112,8 @@ final class RunStore {
 					return row.getInt(1);
 				}, RunIds.ids(runs), RunIds.tokens(runs), Columns.texts(outcomes, Outcome::kind),
 				Columns.texts(outcomes, Outcome::delay), errors, Columns.texts(outcomes, Outcome::onFailure),
-				Columns.texts(outcomes, (outcome) -> outcome.chosenBy() == Outcome.Wait.HANDLER_FOR_THE_KEY), millisAgo, node);
+				Columns.texts(outcomes, (outcome) -> outcome.chosenBy() == Outcome.Wait.HANDLER_FOR_THE_KEY), millisAgo,
+				node);
 	}
 
 	/**

@@ -71,7 +71,8 @@ final class Mappings {
 	List<JavaType> namedSubtypes(JavaType type) {
 		MapperConfig<?> config = this.mapper.get().deserializationConfig();
 		return config.getSubtypeResolver()
-			.collectAndResolveSubtypesByTypeId(config, config.classIntrospectorInstance().introspectClassAnnotations(type))
+			.collectAndResolveSubtypesByTypeId(config,
+					config.classIntrospectorInstance().introspectClassAnnotations(type))
 			.stream()
 			.map((subtype) -> type(subtype.getType()))
 			.toList();
