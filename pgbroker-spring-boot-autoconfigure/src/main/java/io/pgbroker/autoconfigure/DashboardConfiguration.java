@@ -6,10 +6,12 @@ import io.pgbroker.JobGroups;
 import io.pgbroker.JobSchedules;
 import io.pgbroker.OutboxAdmin;
 import io.pgbroker.internal.admin.Commands;
+import io.pgbroker.internal.admin.DatabaseClock;
 import io.pgbroker.internal.dashboard.Dashboard;
 import io.pgbroker.internal.dashboard.Guard;
 import io.pgbroker.internal.dashboard.Permission;
 import io.pgbroker.internal.dashboard.PollFilter;
+import io.pgbroker.internal.jdbc.Database;
 import io.pgbroker.internal.tenancy.Tenants;
 
 import org.springframework.beans.factory.ObjectProvider;
@@ -55,7 +57,7 @@ final class DashboardConfiguration {
 		@Lazy(false)
 		RouterFunction<ServerResponse> pgBrokerDashboard(ApplicationContext context, JobAdmin admin, JobGroups groups,
 				JobSchedules schedules, ObjectProvider<OutboxAdmin> outbox, Commands commands, Tenants tenants,
-				PgBrokerProperties properties) {
+				Database database, PgBrokerProperties properties) {
 			PgBrokerProperties.Dashboard settings = properties.dashboard();
 			if (settings.anonymous() == Permission.NONE && !context.containsBean("springSecurityFilterChain")) {
 				throw new InvalidSetupException(
@@ -64,7 +66,9 @@ final class DashboardConfiguration {
 			}
 			Guard guard = new Guard(settings.readAuthority().strip(), settings.writeAuthority().strip(),
 					settings.operatorAuthority().strip(), settings.anonymous());
-			return new Dashboard(guard, admin, groups, schedules, outbox.getIfAvailable(), commands, tenants).routes();
+			return new Dashboard(guard, admin, groups, schedules, outbox.getIfAvailable(), commands, tenants,
+					new DatabaseClock(database))
+				.routes();
 		}
 
 	}

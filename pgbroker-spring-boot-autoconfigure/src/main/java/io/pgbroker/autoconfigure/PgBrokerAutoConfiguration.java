@@ -10,6 +10,7 @@ import io.pgbroker.OutboxAdmin;
 import io.pgbroker.PayloadCodec;
 import io.pgbroker.TenantResolver;
 import io.pgbroker.internal.admin.Commands;
+import io.pgbroker.internal.admin.DatabaseClock;
 import io.pgbroker.internal.admin.DefaultJobAdmin;
 import io.pgbroker.internal.claim.ContainerRegistry;
 import io.pgbroker.internal.claim.DefaultJobListenerContainerRegistry;
@@ -137,8 +138,9 @@ public final class PgBrokerAutoConfiguration {
 	@Bean
 	@Lazy
 	Commands pgBrokerCommands(JobAdmin admin, JobTemplate jobs, JobSchedules schedules, JobGroups groups,
-			ObjectProvider<OutboxAdmin> outbox, Tenants tenants) {
-		return new Commands(admin, jobs, schedules, groups, outbox.getIfAvailable(), tenants);
+			ObjectProvider<OutboxAdmin> outbox, Tenants tenants, Database database) {
+		return new Commands(admin, jobs, schedules, groups, outbox.getIfAvailable(), tenants,
+				new DatabaseClock(database));
 	}
 
 }

@@ -1,5 +1,6 @@
 package io.pgbroker.internal.admin;
 
+import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeSet;
@@ -35,11 +36,11 @@ public final class Commands {
 	private final Tenants tenants;
 
 	public Commands(JobAdmin admin, JobTemplate jobs, JobSchedules schedules, JobGroups groups,
-			@Nullable OutboxAdmin outbox, Tenants tenants) {
+			@Nullable OutboxAdmin outbox, Tenants tenants, InstantSource clock) {
 		this.tenants = tenants;
 		this.bulk = new BulkCommands(admin);
 		this.commands = Stream
-			.of(this.bulk.all(), new JobCommands(admin, jobs).all(), new FlowCommands(admin).all(),
+			.of(this.bulk.all(), new JobCommands(admin, jobs, clock).all(), new FlowCommands(admin).all(),
 					new ScheduleCommands(schedules, tenants).all(), new GroupCommands(groups).all(),
 					new OutboxCommands(outbox).all())
 			.flatMap(List::stream)

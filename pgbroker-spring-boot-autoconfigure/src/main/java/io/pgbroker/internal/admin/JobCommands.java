@@ -1,6 +1,7 @@
 package io.pgbroker.internal.admin;
 
 import java.time.Instant;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.BiFunction;
@@ -23,9 +24,12 @@ final class JobCommands {
 
 	private final JobTemplate jobs;
 
-	JobCommands(JobAdmin admin, JobTemplate jobs) {
+	private final InstantSource clock;
+
+	JobCommands(JobAdmin admin, JobTemplate jobs, InstantSource clock) {
 		this.admin = admin;
 		this.jobs = jobs;
+		this.clock = clock;
 	}
 
 	List<Command> all() {
@@ -47,8 +51,9 @@ final class JobCommands {
 	/**
 	 * Read a time, or a duration from now.
 	 */
-	private static Instant start(String text) {
-		return text.matches("\\d+-.*") ? Parameters.time("at", text) : Instant.now().plus(Durations.parse("at", text));
+	private Instant start(String text) {
+		return text.matches("\\d+-.*") ? Parameters.time("at", text)
+				: this.clock.instant().plus(Durations.parse("at", text));
 	}
 
 	private CommandResult retryWith(long id, Parameters parameters) {

@@ -2,6 +2,8 @@ package io.pgbroker.internal.dashboard;
 
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
+import java.time.Instant;
+import java.time.InstantSource;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -58,14 +60,17 @@ public final class Dashboard {
 
 	private final Tenants tenants;
 
+	private final InstantSource clock;
+
 	public Dashboard(Guard guard, JobAdmin admin, JobGroups groups, JobSchedules schedules,
-			@Nullable OutboxAdmin outbox, Commands commands, Tenants tenants) {
+			@Nullable OutboxAdmin outbox, Commands commands, Tenants tenants, InstantSource clock) {
 		this.guard = guard;
 		this.pages = List.of(new OverviewPage(admin), new TypePage(admin), new QueuePage(admin), new JobsPage(admin),
-				new JobPage(admin), new GroupsPage(admin, groups), new SchedulesPage(schedules, tenants),
+				new JobPage(admin), new GroupsPage(admin, groups), new SchedulesPage(schedules, tenants, clock),
 				new NodesPage(admin), new OutboxPage(outbox));
 		this.commands = commands;
 		this.tenants = tenants;
+		this.clock = clock;
 	}
 
 	public RouterFunction<ServerResponse> routes() {
@@ -156,8 +161,10 @@ public final class Dashboard {
 			frame.putAll(Map.of("everyTenant", this.tenants.scope() == null, "currentTenant",
 					Objects.requireNonNullElse(this.tenants.current(), "")));
 		}
+		// A problem may be that the database is away, or that the visitor has no access.
+		Instant now = page.isProblem() ? Instant.now() : this.clock.instant();
 		return respond(page.status(), "text/html;charset=UTF-8", headers,
-				this.templates.render(page, frame).getBytes(StandardCharsets.UTF_8));
+				this.templates.render(page, frame, now).getBytes(StandardCharsets.UTF_8));
 	}
 
 	private static ServerResponse json(HttpStatus status, Object body) {

@@ -30,8 +30,7 @@ final class Templates {
 	private static final Map<String, Mustache.Lambda> HELPERS = Map.of("url",
 			helper((text) -> URLEncoder.encode(text, StandardCharsets.UTF_8)), "number",
 			helper((text) -> String.format(Locale.ROOT, "%,d", Long.parseLong(text))), "simpleName",
-			helper((text) -> text.substring(text.lastIndexOf('.') + 1)), "time",
-			helper((text) -> Times.element(Instant.parse(text), Instant.now())), "clock",
+			helper((text) -> text.substring(text.lastIndexOf('.') + 1)), "clock",
 			helper((text) -> Times.clock(Instant.parse(text))));
 
 	private final Map<String, Template> compiled = new ConcurrentHashMap<>();
@@ -44,13 +43,14 @@ final class Templates {
 				(value) -> (value instanceof Duration duration) ? Times.duration(duration) : String.valueOf(value))
 		.withLoader((name) -> new StringReader(source(name)));
 
-	String render(View page, Map<String, Object> frame) {
+	String render(View page, Map<String, Object> frame, Instant now) {
 		Map<String, Object> model = new HashMap<>(frame);
 		model.putAll(HELPERS);
+		model.put("time", helper((text) -> Times.element(Instant.parse(text), now)));
 		model.putAll(page.model());
 		model.put("title", page.title());
 		model.put("live", page.live());
-		model.put("now", Instant.now());
+		model.put("now", now);
 		model.put("sections",
 				SECTIONS.stream()
 					.map((name) -> Map.of("name", name, "path",

@@ -26,6 +26,7 @@ import io.pgbroker.fixture.TestNode;
 import io.pgbroker.fixture.TestRoles;
 import io.pgbroker.fixture.TestWeb;
 import io.pgbroker.fixture.ThreadTenants;
+import io.pgbroker.internal.admin.DatabaseClock;
 import io.pgbroker.internal.jdbc.Database;
 import io.pgbroker.internal.outbox.OutboxStore;
 import org.junit.jupiter.api.Test;
@@ -185,6 +186,25 @@ class DashboardTests {
 			.map((text) -> schedules.search(text, null, "", 99).size())).containsExactly(2, 25, 1, 0);
 		assertThat(node.bean(JobTenants.class).callAs("tenant-0", () -> schedules.search("", null, "", 99)))
 			.hasSize(25);
+	}
+
+	@Test
+	void durationsFromNowAndOverdueMarksFollowTheDatabasesClock() {
+		TestNode node = start(false).with("pgbroker.dashboard.anonymous=write", "pgbroker.worker.enabled=false")
+			.start();
+		TestWeb web = new TestWeb(node, null);
+		long id = node.enqueue("t");
+		node.bean(JobSchedules.class).create(ScheduleRequest.fixedRate("daily", Duration.ofDays(1), request("t")));
+		node.jdbc().execute("UPDATE pgbroker.schedule SET (planned, next_at) = (true, now() + interval '1 day')");
+		assertThat(web.get("/pgbroker/schedules").body()).doesNotContain("Overdue");
+
+		node.bean(Database.class).moveClock(Duration.ofDays(10));
+		assertThat(web.get("/pgbroker/schedules").body()).contains("Overdue");
+		assertThat(web.get("/pgbroker/jobs/" + id).body()).contains("10 d ago");
+		Instant before = new DatabaseClock(node.bean(Database.class)).instant();
+		assertThat(web.post("/pgbroker/jobs/reschedule", "id=" + id + "&at=2h", tokens(web)).statusCode())
+			.isEqualTo(200);
+		assertThat(Duration.between(before, node.job(id).runAt()).toHours()).isEqualTo(2);
 	}
 
 	@Test
