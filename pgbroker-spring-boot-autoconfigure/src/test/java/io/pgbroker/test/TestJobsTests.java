@@ -22,11 +22,14 @@ import io.pgbroker.fixture.TestDatabase;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.test.context.SpringBootTest;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.test.annotation.DirtiesContext;
 import org.springframework.test.context.DynamicPropertyRegistry;
 import org.springframework.test.context.DynamicPropertySource;
@@ -86,6 +89,16 @@ class TestJobsTests {
 		String here = " on " + Thread.currentThread().getName();
 		assertThat(this.reminders.calls).containsExactly("urgent" + here, "first" + here, "child" + here);
 		assertThat(database.count("pgbroker.history")).as("in the application's schema").isZero();
+	}
+
+	@Test
+	@ExtendWith(OutputCaptureExtension.class)
+	void resettingTheClockBetweenTestsLogsNoWarning(@Autowired ManualQueue manual, CapturedOutput output) {
+		this.queue.skip(Duration.ofDays(1));
+		Instant skipped = this.queue.now();
+		manual.reset();
+		assertThat(this.queue.now()).isBefore(skipped);
+		assertThat(output.getAll()).doesNotContain("stepped back");
 	}
 
 	@Test

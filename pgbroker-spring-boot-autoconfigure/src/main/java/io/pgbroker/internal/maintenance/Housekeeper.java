@@ -77,8 +77,12 @@ public final class Housekeeper extends Loop implements Node.Listener {
 
 	@Override
 	public void clockSteppedBack() {
-		this.logger.warn("The database's clock has stepped back");
-		wake();
+		// The test kit, which resets the clock between tests, never starts this. One that
+		// has yet to start follows the clock in its first step.
+		if (isRunning()) {
+			this.logger.warn("The database's clock has stepped back");
+			wake();
+		}
 	}
 
 	@Override

@@ -4,7 +4,6 @@ import java.time.Duration;
 import java.time.Instant;
 
 import io.pgbroker.JobSchedules;
-import io.pgbroker.JobState;
 import io.pgbroker.ScheduleRequest;
 import io.pgbroker.fixture.OpenTransaction;
 import io.pgbroker.fixture.TestCluster;
@@ -14,7 +13,11 @@ import io.pgbroker.fixture.TestHealth;
 import io.pgbroker.fixture.TestNode;
 import io.pgbroker.internal.jdbc.Database;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.extension.RegisterExtension;
+
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 
 import static io.pgbroker.fixture.TestNode.request;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -33,7 +36,8 @@ class ClockStepTests {
 	private final TestFaults faults = new TestFaults(this.database);
 
 	@Test
-	void fixedRateGoesOn() {
+	@ExtendWith(OutputCaptureExtension.class)
+	void fixedRateGoesOnAndTheStepIsLogged(CapturedOutput output) {
 		TestNode node = this.cluster.worker("pgbroker.worker.lease=3s");
 		node.bean(JobSchedules.class)
 			.create(ScheduleRequest.fixedRate("often", Duration.ofMillis(100), request("plain")));
@@ -41,6 +45,7 @@ class ClockStepTests {
 		this.faults.stepClockBackAnHour();
 		await().until(() -> this.database.count("pgbroker.history WHERE run_at < pgbroker.now()") >= 3);
 		assertThat(new HealthStore(node.bean(Database.class)).cronLag()).isLessThan(Duration.ofMinutes(1));
+		assertThat(output.getAll()).contains("clock has stepped back");
 	}
 
 	@Test
