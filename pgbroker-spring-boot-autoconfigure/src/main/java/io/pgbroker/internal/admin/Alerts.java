@@ -1,6 +1,7 @@
 package io.pgbroker.internal.admin;
 
 import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -19,6 +20,7 @@ import io.pgbroker.internal.cron.CronProblems;
 import io.pgbroker.internal.maintenance.HealthStore;
 import io.pgbroker.internal.maintenance.HealthStore.DueSchedule;
 import io.pgbroker.internal.outbox.OutboxStore;
+import io.pgbroker.internal.support.Durations;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -161,7 +163,7 @@ final class Alerts {
 	}
 
 	private static String minutes(Duration duration) {
-		return ((duration.toHours() > 0) ? duration.toHours() + " h " : "") + duration.toMinutesPart() + " min";
+		return Durations.roughly(duration.truncatedTo(ChronoUnit.MINUTES));
 	}
 
 }

@@ -1,6 +1,5 @@
 package io.pgbroker.internal.dashboard;
 
-import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -71,7 +70,7 @@ final class OutboxPage implements Page {
 		String key = message.key();
 		if (key != null) {
 			String shown = (key.length() > maxKey) ? key.substring(0, maxKey) + "…" : key;
-			row.put("shownKey", Bytes.show(shown.getBytes(StandardCharsets.UTF_8)));
+			row.put("shownKey", ShownText.whole(shown));
 		}
 		Content content = message.content();
 		if (content != null) {
@@ -79,7 +78,7 @@ final class OutboxPage implements Page {
 					content.headers()
 						.entrySet()
 						.stream()
-						.map((header) -> Map.of("name", Bytes.show(header.getKey().getBytes(StandardCharsets.UTF_8)),
+						.map((header) -> Map.of("name", ShownText.whole(header.getKey()),
 								"shown", show(header.getValue())))
 						.toList());
 			row.put("shownValue", show(content.value()));
@@ -87,8 +86,8 @@ final class OutboxPage implements Page {
 		return row;
 	}
 
-	private static Map<String, Object> show(@Nullable JobPayload payload) {
-		return (payload != null) ? Bytes.show(payload.bytes()) : Map.of("text", "", "remark", "null");
+	private static Object show(@Nullable JobPayload payload) {
+		return (payload != null) ? ShownText.whole(payload) : Map.of("text", "", "remark", "null");
 	}
 
 }

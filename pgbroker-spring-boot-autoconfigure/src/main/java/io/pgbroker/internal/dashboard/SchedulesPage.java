@@ -12,7 +12,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 import io.pgbroker.JobSchedule;
@@ -22,6 +21,7 @@ import io.pgbroker.JobSchedules;
 import io.pgbroker.JobState;
 import io.pgbroker.internal.admin.Parameters;
 import io.pgbroker.internal.maintenance.HealthStore;
+import io.pgbroker.internal.support.Durations;
 import io.pgbroker.internal.tenancy.Tenants;
 import org.jspecify.annotations.Nullable;
 
@@ -120,14 +120,7 @@ final class SchedulesPage implements Page {
 	 * half.
 	 */
 	private static String exactly(@Nullable Duration duration) {
-		if (duration == null) {
-			return "";
-		}
-		return Stream
-			.of(duration.toDays() + " d", duration.toHoursPart() + " h", duration.toMinutesPart() + " min",
-					duration.toSecondsPart() + " s", duration.toMillisPart() + " ms")
-			.filter((part) -> !part.startsWith("0"))
-			.collect(Collectors.joining(" "));
+		return (duration != null) ? Durations.exactly(duration) : "";
 	}
 
 }

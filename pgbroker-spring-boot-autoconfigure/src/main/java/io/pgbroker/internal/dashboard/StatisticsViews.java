@@ -11,6 +11,7 @@ import io.pgbroker.JobCounts;
 import io.pgbroker.JobStatistics;
 import io.pgbroker.JobStatistics.Figures;
 import io.pgbroker.JobStatistics.Period;
+import io.pgbroker.internal.support.Durations;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,7 +49,7 @@ final class StatisticsViews {
 		if (time == null) {
 			return new Time(label, "None");
 		}
-		return new Time(label, (time.toMillis() > 0) ? Times.duration(time) : "Under 1 ms");
+		return new Time(label, (time.toMillis() > 0) ? Durations.roughly(time) : "Under 1 ms");
 	}
 
 	static List<JobCounts.OfType> countsOf(Set<String> types, JobCounts counts) {

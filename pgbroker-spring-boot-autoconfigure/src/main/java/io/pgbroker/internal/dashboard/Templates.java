@@ -16,6 +16,7 @@ import java.util.function.UnaryOperator;
 
 import com.samskivert.mustache.Mustache;
 import com.samskivert.mustache.Template;
+import io.pgbroker.internal.support.Durations;
 
 import org.springframework.core.io.ClassPathResource;
 
@@ -40,7 +41,7 @@ final class Templates {
 		.emptyStringIsFalse(true)
 		.zeroIsFalse(true)
 		.withFormatter(
-				(value) -> (value instanceof Duration duration) ? Times.duration(duration) : String.valueOf(value))
+				(value) -> (value instanceof Duration duration) ? Durations.roughly(duration) : String.valueOf(value))
 		.withLoader((name) -> new StringReader(source(name)));
 
 	String render(View page, Map<String, Object> frame, Instant now) {

@@ -12,6 +12,7 @@ import io.pgbroker.JobError;
 import io.pgbroker.JobPayload;
 import io.pgbroker.JobStep;
 import io.pgbroker.JobTimelineEntry;
+import io.pgbroker.internal.support.Durations;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -150,7 +151,7 @@ record TimelineRows(List<Row> rows, int leftOut, @Nullable String earlier, int l
 		if (duration == null) {
 			return null;
 		}
-		return (duration.toMillis() < 1) ? "under 1 ms" : Times.duration(duration);
+		return (duration.toMillis() < 1) ? "under 1 ms" : Durations.roughly(duration);
 	}
 
 }

@@ -6,13 +6,15 @@ import java.time.temporal.ChronoUnit;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads durations as people write them: {@code 30s}, {@code 30 Seconds}, {@code 1.5h},
- * {@code 1h 30m} or {@code PT30S}. A bare number is refused, since Spring would read
- * milliseconds where most people mean seconds.
+ * Prints durations, and reads them as people write them: {@code 30s}, {@code 30 Seconds},
+ * {@code 1.5h}, {@code 1h 30m} or {@code PT30S}. A bare number is refused, since Spring
+ * would read milliseconds where most people mean seconds.
  */
 public final class Durations {
 
@@ -84,8 +86,39 @@ public final class Durations {
 		return (end > 0 && end == text.length()) ? sum : null;
 	}
 
+	/**
+	 * Print it as the value of a property, such as {@code 90s}.
+	 */
 	public static String print(Duration duration) {
 		return (duration.toNanosPart() == 0) ? duration.toSeconds() + "s" : duration.toMillis() + "ms";
+	}
+
+	/**
+	 * Print it for a reader, to the millisecond, such as {@code 1 d 1 h 30 min}.
+	 */
+	public static String exactly(Duration duration) {
+		if (duration.toSeconds() < 1) {
+			return (duration.isNegative() || duration.toMillis() == 0) ? "0 s" : duration.toMillis() + " ms";
+		}
+		BigDecimal seconds = BigDecimal.valueOf(duration.toSecondsPart() * 1_000L + duration.toMillisPart(), 3);
+		return Stream
+			.of(duration.toDays() + " d", duration.toHoursPart() + " h", duration.toMinutesPart() + " min",
+					seconds.stripTrailingZeros().toPlainString() + " s")
+			.filter((part) -> !part.startsWith("0 "))
+			.collect(Collectors.joining(" "));
+	}
+
+	/**
+	 * As {@link #exactly}, cut to the two largest units.
+	 */
+	public static String roughly(Duration duration) {
+		if (duration.toHours() > 0) {
+			return exactly(duration.truncatedTo((duration.toDays() > 0) ? ChronoUnit.HOURS : ChronoUnit.MINUTES));
+		}
+		if (duration.toSeconds() >= 10) {
+			return exactly(duration.truncatedTo(ChronoUnit.SECONDS));
+		}
+		return exactly((duration.toSeconds() > 0) ? duration.minusMillis(duration.toMillisPart() % 100) : duration);
 	}
 
 	private static @Nullable ChronoUnit unit(String word) {

@@ -26,4 +26,13 @@ class DurationsTests {
 			.withMessageContainingAll(text, reason);
 	}
 
+	@ParameterizedTest
+	@CsvSource({ "PT25H30M, 1 d 1 h 30 min, 1 d 1 h", "PT24H30M, 1 d 30 min, 1 d", "PT1H1M1S, 1 h 1 min 1 s, 1 h 1 min",
+			"PT60.25S, 1 min 0.25 s, 1 min", "PT10S, 10 s, 10 s", "PT1.59S, 1.59 s, 1.5 s", "PT0.025S, 25 ms, 25 ms",
+			"PT0S, 0 s, 0 s", "PT-0.5S, 0 s, 0 s" })
+	void printsForAReader(Duration duration, String exactly, String roughly) {
+		assertThat(Durations.exactly(duration)).isEqualTo(exactly);
+		assertThat(Durations.roughly(duration)).isEqualTo(roughly);
+	}
+
 }
