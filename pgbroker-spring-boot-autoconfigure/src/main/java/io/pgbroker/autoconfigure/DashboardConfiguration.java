@@ -7,6 +7,7 @@ import io.pgbroker.JobSchedules;
 import io.pgbroker.OutboxAdmin;
 import io.pgbroker.internal.admin.Commands;
 import io.pgbroker.internal.admin.DatabaseClock;
+import io.pgbroker.internal.admin.JobInspector;
 import io.pgbroker.internal.dashboard.Dashboard;
 import io.pgbroker.internal.dashboard.Guard;
 import io.pgbroker.internal.dashboard.Permission;
@@ -67,7 +68,7 @@ final class DashboardConfiguration {
 			Guard guard = new Guard(settings.readAuthority().strip(), settings.writeAuthority().strip(),
 					settings.operatorAuthority().strip(), settings.anonymous());
 			return new Dashboard(guard, admin, groups, schedules, outbox.getIfAvailable(), commands, tenants,
-					new DatabaseClock(database))
+					new JobInspector(database, tenants), new DatabaseClock(database))
 				.routes();
 		}
 

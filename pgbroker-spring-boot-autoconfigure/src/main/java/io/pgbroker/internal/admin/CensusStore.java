@@ -7,6 +7,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 import io.pgbroker.JobAdmin.Sample;
 import io.pgbroker.JobCounts;
@@ -28,6 +29,8 @@ public final class CensusStore {
 
 	private static final Duration STALE = Duration.ofMinutes(1);
 
+	private static final int LISTED_CAUSES = 100;
+
 	private final Sql sql;
 
 	public CensusStore(Sql sql) {
@@ -43,30 +46,31 @@ public final class CensusStore {
 	}
 
 	JobCounts counts(@Nullable String scope) {
-		Duration errorsAge = first(
-				this.sql.query("SELECT age FROM pgbroker.error_counts_age() AS age WHERE age IS NOT NULL",
-						(row, index) -> Columns.seconds(row, 1)));
-		Live live = live(scope);
-		List<Cause> causes = causes(scope);
+		Errors errors = errors(scope);
+		Live live = live(scope, errors.retrying());
 		History history = history(scope);
-		return new JobCountsRecord(live.age(), isStale(live.age()), live.types(), failures(causes, true),
-				failures(causes, false), errorsAge, history.types(), history.age());
+		return new JobCountsRecord(live.age(), isStale(live.age()), live.types(), errors.commonest(true),
+				errors.commonest(false), errors.age(), history.types(), history.age());
 	}
 
 	public Live live(@Nullable String scope) {
+		return live(scope, this.sql
+			.query("SELECT type, sum(jobs) FROM pgbroker.error_counts(?) WHERE NOT has_failed GROUP BY type",
+					(row, index) -> Map.entry(row.getString(1), row.getLong(2)), scope)
+			.stream()
+			.collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)));
+	}
+
+	private Live live(@Nullable String scope, Map<String, Long> retrying) {
 		return this.sql.read("""
 				SELECT age FROM pgbroker.counts_age() AS age WHERE age IS NOT NULL;
-				SELECT type, state, jobs, waited, retrying
-				FROM (SELECT type, state, sum(jobs) AS jobs, date_part('epoch', pgbroker.now() - min(oldest)) AS waited
-				      FROM pgbroker.job_counts(?) GROUP BY type, state) states
-				    LEFT JOIN (SELECT type, sum(jobs) AS retrying
-				               FROM pgbroker.error_counts(?) WHERE NOT has_failed GROUP BY type) retries USING (type)
-				ORDER BY type""",
+				SELECT type, state, sum(jobs), date_part('epoch', pgbroker.now() - min(oldest))
+				FROM pgbroker.job_counts(?) GROUP BY type, state ORDER BY type""",
 				(results) -> new Live(first(results.beforeLast(1, (row, index) -> Columns.seconds(row, 1))),
-						byType(results
-							.last((row, index) -> new Row(row.getString(1), JobState.valueOf(row.getString(2)),
-									row.getLong(3), Columns.seconds(row, 4), row.getLong(5))))),
-				scope, scope);
+						byType(results.last((row, index) -> new Row(row.getString(1),
+								JobState.valueOf(row.getString(2)), row.getLong(3), Columns.seconds(row, 4),
+								retrying.getOrDefault(row.getString(1), 0L))))),
+				scope);
 	}
 
 	private static List<OfType> byType(List<Row> rows) {
@@ -85,25 +89,25 @@ public final class CensusStore {
 	/**
 	 * The example may have run again since it was counted, and have another error now.
 	 */
-	private List<Cause> causes(@Nullable String scope) {
-		return this.sql.query(
+	private Errors errors(@Nullable String scope) {
+		return this.sql.read(
 				"""
+						SELECT age FROM pgbroker.error_counts_age() AS age WHERE age IS NOT NULL;
 						SELECT has_failed, type, cause, root_cause, jobs, error ->> 'message', error ->> 'rootMessage'
 						FROM (SELECT has_failed, type, cause, root_cause, sum(jobs) AS jobs, max(newest_id) AS newest_id,
 						             row_number() OVER (PARTITION BY has_failed ORDER BY sum(jobs) DESC, type, cause, root_cause) AS place
 						      FROM pgbroker.error_counts(?) GROUP BY has_failed, type, cause, root_cause) causes
 						    LEFT JOIN LATERAL (
 						        SELECT errors -> -1 AS error FROM pgbroker.job j
-						        WHERE id = newest_id AND (j.cause IS NULL OR (j.cause, j.root_cause) = (causes.cause, causes.root_cause))
+						        WHERE place <= ? AND id = newest_id
+						          AND (j.cause IS NULL OR (j.cause, j.root_cause) = (causes.cause, causes.root_cause))
 						        LIMIT 1) example ON true
-						WHERE place <= 100 ORDER BY place""",
-				(row, index) -> new Cause(row.getBoolean(1), new FailuresRecord(row.getString(2), row.getString(3),
-						row.getString(4), row.getLong(5), row.getString(6), row.getString(7))),
-				scope);
-	}
-
-	private static List<Failures> failures(List<Cause> causes, boolean hasFailed) {
-		return causes.stream().filter((cause) -> cause.hasFailed() == hasFailed).map(Cause::failures).toList();
+						ORDER BY place""",
+				(results) -> new Errors(first(results.beforeLast(1, (row, index) -> Columns.seconds(row, 1))),
+						results.last((row, index) -> new Cause(row.getBoolean(1),
+								new FailuresRecord(row.getString(2), row.getString(3), row.getString(4), row.getLong(5),
+										row.getString(6), row.getString(7))))),
+				scope, LISTED_CAUSES);
 	}
 
 	private History history(@Nullable String scope) {
@@ -161,6 +165,25 @@ public final class CensusStore {
 	}
 
 	private record Cause(boolean hasFailed, Failures failures) {
+	}
+
+	/**
+	 * Every cause, the commonest first.
+	 */
+	private record Errors(@Nullable Duration age, List<Cause> causes) {
+
+		List<Failures> commonest(boolean hasFailed) {
+			return failures(hasFailed).limit(LISTED_CAUSES).toList();
+		}
+
+		Map<String, Long> retrying() {
+			return failures(false).collect(Collectors.toMap(Failures::type, Failures::jobs, Long::sum));
+		}
+
+		private Stream<Failures> failures(boolean hasFailed) {
+			return this.causes.stream().filter((cause) -> cause.hasFailed() == hasFailed).map(Cause::failures);
+		}
+
 	}
 
 	private record History(@Nullable Duration age, List<Ended> types) {

@@ -47,7 +47,7 @@ public final class DefaultJobAdmin implements JobAdmin {
 			boolean hasOutbox) {
 		Access access = new Access(database, tenants, wakeUps);
 		this.search = new JobSearch(access);
-		this.inspector = new JobInspector(access);
+		this.inspector = new JobInspector(database, tenants);
 		this.repairs = new JobRepairs(access, encoder);
 		this.cluster = new ClusterState(access, activity, hasOutbox);
 		this.statistics = new Statistics(access);

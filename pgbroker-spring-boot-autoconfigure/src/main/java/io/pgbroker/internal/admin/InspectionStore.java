@@ -10,6 +10,7 @@ import io.pgbroker.JobDetails.WaitReason;
 import io.pgbroker.JobState;
 import io.pgbroker.internal.jdbc.Columns;
 import io.pgbroker.internal.jdbc.Sql;
+import io.pgbroker.internal.job.StepRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,6 +50,18 @@ final class InspectionStore {
 	List<Edge> relatives(long id) {
 		return this.sql.query("SELECT parent, child, depth FROM pgbroker.relatives(?)",
 				(row, index) -> new Edge(row.getLong(1), row.getLong(2), row.getInt(3)), id);
+	}
+
+	List<StepRecord> latestSteps(long id, int limit, int maxBytes) {
+		return this.sql.query("SELECT " + StepRecord.COLUMNS + " FROM pgbroker.latest_steps_of(?, ?, ?)",
+				(row, index) -> StepRecord.read(row), id, limit, maxBytes);
+	}
+
+	int countStepsAndSignals(long id, int maxSignals) {
+		return this.sql.queryOne("""
+				SELECT (SELECT count(*) FROM pgbroker.step WHERE job_id = ?)
+				     + (SELECT count(*) FROM (SELECT FROM pgbroker.signal WHERE job_id = ? LIMIT ?) signals)""",
+				(row, index) -> row.getInt(1), id, id, maxSignals);
 	}
 
 	List<Signal> signals(long id, int limit) {

@@ -23,50 +23,78 @@ import io.pgbroker.internal.admin.InspectionStore.Origin;
 import io.pgbroker.internal.admin.InspectionStore.Parts;
 import io.pgbroker.internal.admin.InspectionStore.Wait;
 import io.pgbroker.internal.admin.JobDetailsRecord.WaitReasonRecord;
+import io.pgbroker.internal.jdbc.Database;
 import io.pgbroker.internal.jdbc.Sql;
 import io.pgbroker.internal.job.JobStore;
 import io.pgbroker.internal.job.StepRecord;
+import io.pgbroker.internal.tenancy.Tenants;
 
 /**
  * Gathers all that is known of one job.
  */
-final class JobInspector {
+public final class JobInspector {
 
 	private static final int MAX_SIGNALS = 1_000;
 
 	private static final int MAX_STEP_BYTES = 1 << 20;
 
-	private final Access access;
+	private final Database database;
 
-	JobInspector(Access access) {
-		this.access = access;
+	private final Tenants tenants;
+
+	/**
+	 * Once the caller may see the job, the worker looks further: pauses and limits are
+	 * not a tenant's.
+	 */
+	private final InspectionStore store;
+
+	public JobInspector(Database database, Tenants tenants) {
+		this.database = database;
+		this.tenants = tenants;
+		this.store = new InspectionStore(database);
 	}
 
 	Optional<JobDetails> inspect(long id) {
-		Sql scoped = this.access.scoped();
-		return new JobStore(scoped).find(id).map((job) -> details(job, scoped));
+		Sql scoped = scoped();
+		JobStore jobs = new JobStore(scoped);
+		return jobs.find(id)
+			.map((job) -> details(job, scoped, jobs.steps(id, MAX_STEP_BYTES), this.store.signals(id, MAX_SIGNALS)));
 	}
 
-	private JobDetails details(Job job, Sql scoped) {
+	/**
+	 * Look a job up with only its latest steps and signals, up to the limit of each.
+	 */
+	public Optional<Latest> inspectLatest(long id, int limit) {
+		Sql scoped = scoped();
+		return new JobStore(scoped).find(id).map((job) -> {
+			List<StepRecord> steps = this.store.latestSteps(id, limit, MAX_STEP_BYTES);
+			List<Signal> signals = this.store.signals(id, limit);
+			int read = steps.size() + signals.size();
+			int all = (read < limit) ? read : this.store.countStepsAndSignals(id, MAX_SIGNALS);
+			return new Latest(details(job, scoped, steps, signals), Math.max(0, all - read));
+		});
+	}
+
+	private Sql scoped() {
+		return this.tenants.scoped(this.database, this.tenants.scope());
+	}
+
+	private JobDetails details(Job job, Sql scoped, List<StepRecord> storedSteps, List<Signal> signals) {
 		long id = job.id();
 		JobStore jobs = new JobStore(scoped);
-		// Once the caller may see the job, the worker looks further: pauses and limits
-		// are not a tenant's.
-		InspectionStore store = new InspectionStore(this.access.database());
-		List<JobAttempt> attempts = Timeline.attempts(job, store.attempts(id), scoped.scope() == null);
-		List<JobStep> steps = jobs.steps(id, MAX_STEP_BYTES).stream().map(StepRecord::shown).toList();
-		List<Signal> signals = store.signals(id, MAX_SIGNALS);
-		Origin origin = store.origin(id, scoped.scope());
+		List<JobAttempt> attempts = Timeline.attempts(job, this.store.attempts(id), scoped.scope() == null);
+		List<JobStep> steps = storedSteps.stream().map(StepRecord::shown).toList();
+		Origin origin = this.store.origin(id, scoped.scope());
 		return new JobDetailsRecord(job, jobs.result(id).map(JobPayload::new).orElse(null),
-				store.waitReason(id, scoped.scope()).map((wait) -> reason(wait, scoped)).orElse(null),
+				this.store.waitReason(id, scoped.scope()).map((wait) -> reason(wait, scoped)).orElse(null),
 				jobs.progress(id).orElse(null),
 				attempts.stream()
 					.filter((it) -> it.state() == JobState.RUNNING)
 					.findFirst()
 					.map(JobAttempt::node)
 					.orElse(null),
-				dependencies(store.relatives(id), scoped), steps, signals, Timeline.of(job, attempts, steps, signals),
-				origin.group(), origin.schedule(), origin.workflow());
+				dependencies(this.store.relatives(id), scoped), steps, signals,
+				Timeline.of(job, attempts, steps, signals), origin.group(), origin.schedule(), origin.workflow());
 	}
 
 	private static WaitReason reason(Wait wait, Sql scoped) {
@@ -91,6 +119,14 @@ final class JobInspector {
 			}
 		}
 		return dependencies;
+	}
+
+	/**
+	 * A job with the end of its timeline.
+	 *
+	 * @param unread how many earlier steps and signals it has
+	 */
+	public record Latest(JobDetails details, int unread) {
 	}
 
 }

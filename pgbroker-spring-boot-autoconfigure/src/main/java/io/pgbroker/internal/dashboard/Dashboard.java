@@ -17,6 +17,7 @@ import io.pgbroker.JobGroups;
 import io.pgbroker.JobSchedules;
 import io.pgbroker.OutboxAdmin;
 import io.pgbroker.internal.admin.Commands;
+import io.pgbroker.internal.admin.JobInspector;
 import io.pgbroker.internal.admin.Parameters;
 import io.pgbroker.internal.dashboard.Guard.Visitor;
 import io.pgbroker.internal.tenancy.Tenants;
@@ -63,11 +64,12 @@ public final class Dashboard {
 	private final InstantSource clock;
 
 	public Dashboard(Guard guard, JobAdmin admin, JobGroups groups, JobSchedules schedules,
-			@Nullable OutboxAdmin outbox, Commands commands, Tenants tenants, InstantSource clock) {
+			@Nullable OutboxAdmin outbox, Commands commands, Tenants tenants, JobInspector inspector,
+			InstantSource clock) {
 		this.guard = guard;
 		this.pages = List.of(new OverviewPage(admin), new TypePage(admin), new QueuePage(admin), new JobsPage(admin),
-				new JobPage(admin), new GroupsPage(admin, groups), new SchedulesPage(schedules, tenants, clock),
-				new NodesPage(admin), new OutboxPage(outbox));
+				new JobPage(admin, inspector), new GroupsPage(admin, groups),
+				new SchedulesPage(schedules, tenants, clock), new NodesPage(admin), new OutboxPage(outbox));
 		this.commands = commands;
 		this.tenants = tenants;
 		this.clock = clock;

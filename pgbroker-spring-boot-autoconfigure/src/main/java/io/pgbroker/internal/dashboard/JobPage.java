@@ -3,6 +3,7 @@ package io.pgbroker.internal.dashboard;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 
@@ -16,6 +17,7 @@ import io.pgbroker.JobHandler;
 import io.pgbroker.JobPayload;
 import io.pgbroker.JobState;
 import io.pgbroker.JobTimelineEntry;
+import io.pgbroker.internal.admin.JobInspector;
 import io.pgbroker.internal.admin.Parameters;
 import org.jspecify.annotations.Nullable;
 
@@ -28,29 +30,40 @@ final class JobPage implements Page {
 
 	private final JobAdmin admin;
 
-	JobPage(JobAdmin admin) {
+	private final JobInspector inspector;
+
+	JobPage(JobAdmin admin, JobInspector inspector) {
 		this.admin = admin;
+		this.inspector = inspector;
 	}
 
 	@Override
 	public Map<String, Function<Parameters, View>> routes() {
-		return Map.of("/jobs/{id}", ofJob((details, parameters) -> summary(details)), "/jobs/{id}/data",
-				ofJob((details, parameters) -> data(details)), "/jobs/{id}/timeline", ofJob(JobPage::timeline));
+		return Map.of("/jobs/{id}",
+				ofJob((id, parameters) -> this.inspector.inspectLatest(id, TimelineRows.LATEST_ENTRIES)
+					.map(JobPage::summary)),
+				"/jobs/{id}/data", ofJob((id, parameters) -> this.admin.inspect(id).map(JobPage::data)),
+				"/jobs/{id}/timeline",
+				ofJob((id, parameters) -> this.admin.inspect(id).map((details) -> timeline(details, parameters))));
 	}
 
-	private Function<Parameters, View> ofJob(BiFunction<JobDetails, Parameters, View> page) {
+	private static Function<Parameters, View> ofJob(BiFunction<Long, Parameters, Optional<View>> page) {
 		return (parameters) -> {
 			long id = Parameters.number("id", parameters.required("id"));
-			return this.admin.inspect(id)
-				.map((details) -> page.apply(details, parameters)
-					.with("job", details.job())
-					.with("isFailed", details.job().state() == JobState.FAILED))
+			return page.apply(id, parameters)
 				.orElseGet(() -> View.problem(HttpStatus.NOT_FOUND,
 						"There is no job " + id + ". It may have been deleted, or its retention has passed."));
 		};
 	}
 
-	private static View summary(JobDetails details) {
+	private static View view(Job job, String template, String title) {
+		return View.of("Jobs", template, title + " " + job.id())
+			.with("job", job)
+			.with("isFailed", job.state() == JobState.FAILED);
+	}
+
+	private static View summary(JobInspector.Latest latest) {
+		JobDetails details = latest.details();
 		Job job = details.job();
 		WaitReason reason = details.waitReason();
 		JobPayload result = details.result();
@@ -59,8 +72,7 @@ final class JobPage implements Page {
 			.map(JobTimelineEntry::attempt)
 			.filter(Objects::nonNull)
 			.toList();
-		return View.of("Jobs", "job", "Job " + job.id())
-			.with("details", details)
+		return view(job, "job", "Job").with("details", details)
 			.with("hasEnded", job.state() == JobState.SUCCEEDED || job.state() == JobState.CANCELLED)
 			.with("canMove",
 					reason != null && reason.kind() != WaitReason.Kind.SIGNAL && reason.kind() != WaitReason.Kind.CHILD)
@@ -71,7 +83,7 @@ final class JobPage implements Page {
 							: new TimelineRows.Failure(job.errors().get(job.errors().size() - 1)))
 			.with("followsGroup", idIn(job, JobGroups.GROUP_HEADER))
 			.with("followsFailure", idIn(job, JobHandler.FAILED_JOB_HEADER))
-			.with("timeline", TimelineRows.latest(details))
+			.with("timeline", TimelineRows.latest(details, latest.unread()))
 			.with("payloadText", ShownText.start(job.payload()))
 			.with("resultText", (result != null) ? ShownText.start(result) : null)
 			.with("headerRows",
@@ -93,15 +105,13 @@ final class JobPage implements Page {
 
 	private static View data(JobDetails details) {
 		JobPayload result = details.result();
-		return View.of("Jobs", "job-data", "Data of job " + details.job().id())
-			.still()
+		return view(details.job(), "job-data", "Data of job").still()
 			.with("payloadText", ShownText.whole(details.job().payload()))
 			.with("resultText", (result != null) ? ShownText.whole(result) : null);
 	}
 
 	private static View timeline(JobDetails details, Parameters parameters) {
-		return View.of("Jobs", "job-history", "Timeline of job " + details.job().id())
-			.still()
+		return view(details.job(), "job-history", "Timeline of job").still()
 			.with("timeline", TimelineRows.from(details, parameters.number("from").orElse(0L)));
 	}
 

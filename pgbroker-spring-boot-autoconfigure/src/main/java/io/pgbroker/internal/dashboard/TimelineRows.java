@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  */
 record TimelineRows(List<Row> rows, int leftOut, @Nullable String earlier, int later) {
 
-	private static final int LATEST_ENTRIES = 50;
+	static final int LATEST_ENTRIES = 50;
 
 	private static final int PAGE_ENTRIES = 500;
 
@@ -31,14 +31,15 @@ record TimelineRows(List<Row> rows, int leftOut, @Nullable String earlier, int l
 
 	/**
 	 * Return the enqueue, the attempts, and the latest of the rest.
+	 * @param unread how many earlier steps and signals the details lack
 	 */
-	static TimelineRows latest(JobDetails details) {
+	static TimelineRows latest(JobDetails details, int unread) {
 		List<JobTimelineEntry> all = details.timeline();
 		List<Row> rows = IntStream.range(0, all.size())
 			.filter((i) -> i == 0 || i >= all.size() - LATEST_ENTRIES || all.get(i).attempt() != null)
-			.mapToObj((i) -> new Row(i, all.get(i)))
+			.mapToObj((i) -> new Row((i == 0) ? 0 : unread + i, all.get(i)))
 			.toList();
-		return new TimelineRows(rows, all.size() - rows.size(), null, 0);
+		return new TimelineRows(rows, unread + all.size() - rows.size(), null, 0);
 	}
 
 	static TimelineRows from(JobDetails details, long wanted) {
@@ -50,6 +51,15 @@ record TimelineRows(List<Row> rows, int leftOut, @Nullable String earlier, int l
 	}
 
 	record Row(int place, JobTimelineEntry entry) {
+
+		/**
+		 * Return what stays the same at a refresh, so that an open stack trace stays
+		 * open. The place of an early attempt shifts as later steps are added.
+		 */
+		String key() {
+			JobAttempt attempt = this.entry.attempt();
+			return (attempt != null) ? "attempt-" + attempt.number() : String.valueOf(this.place);
+		}
 
 		boolean isEnqueue() {
 			return this.entry.kind() == JobTimelineEntry.Kind.ENQUEUED;

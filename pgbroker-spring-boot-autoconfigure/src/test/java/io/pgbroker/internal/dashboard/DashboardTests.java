@@ -10,6 +10,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 import io.pgbroker.JobAdmin;
+import io.pgbroker.JobCounts;
 import io.pgbroker.JobGroup;
 import io.pgbroker.JobGroups;
 import io.pgbroker.JobSchedule;
@@ -27,8 +28,10 @@ import io.pgbroker.fixture.TestRoles;
 import io.pgbroker.fixture.TestWeb;
 import io.pgbroker.fixture.ThreadTenants;
 import io.pgbroker.internal.admin.DatabaseClock;
+import io.pgbroker.internal.admin.JobInspector;
 import io.pgbroker.internal.jdbc.Database;
 import io.pgbroker.internal.outbox.OutboxStore;
+import io.pgbroker.internal.tenancy.Tenants;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -278,6 +281,28 @@ class DashboardTests {
 		node.jdbc().execute("UPDATE pgbroker.installation SET census_at = now() - interval '1 hour'");
 		assertThat(pages)
 			.allSatisfy((page) -> assertThat(web.get(page).body()).contains("READY some dated", "Stale: counted 1 h"));
+	}
+
+	@Test
+	void jobPageReadsOnlyTheLatestStepsAndRetriesAreCountedBeyondTheListedCauses() {
+		TestNode node = start(false).with("pgbroker.dashboard.anonymous=read", "pgbroker.worker.enabled=false").start();
+		long id = node.enqueue("long");
+		node.jdbc().update("""
+				INSERT INTO pgbroker.step (job_id, name, number, started_at, value)
+				SELECT ?, 'row-' || n, n, now() - (2000 - n) * interval '1 second', int4send(n)
+				FROM generate_series(1, 1000) n""", id);
+		IntStream.range(0, 2).forEach((index) -> node.jobs().signal(id, "go", index));
+		assertThat(new JobInspector(node.bean(Database.class), node.bean(Tenants.class)).inspectLatest(id, 50))
+			.hasValueSatisfying((latest) -> assertThat(latest.details().steps()).hasSize(50));
+		assertThat(new TestWeb(node, null).get("/pgbroker/jobs/" + id).body())
+			.contains("row-953", "row-1000", "\\x00\\x00\\x03\\xe8", "Signal sent", "952 earlier steps")
+			.doesNotContain("row-952");
+
+		node.jobs().enqueueAll(Collections.nCopies(120, request("t")));
+		node.jdbc().execute("UPDATE pgbroker.job SET (attempt, cause) = (1, 'Cause' || id) WHERE type = 't'");
+		JobCounts counts = node.bean(JobAdmin.class).counts();
+		assertThat(counts.retries()).hasSize(100);
+		assertThat(counts.types()).extracting(JobCounts.OfType::retrying).containsExactly(0L, 120L);
 	}
 
 	private static void addNode(TestNode node) {
