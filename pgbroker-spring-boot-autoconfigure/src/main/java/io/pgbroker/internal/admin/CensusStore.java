@@ -54,22 +54,22 @@ public final class CensusStore {
 	}
 
 	public Live live(@Nullable String scope) {
-		return live(scope, this.sql
-			.query("SELECT type, sum(jobs) FROM pgbroker.error_counts(?) WHERE NOT has_failed GROUP BY type",
-					(row, index) -> Map.entry(row.getString(1), row.getLong(2)), scope)
-			.stream()
-			.collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)));
+		return live(scope,
+				this.sql
+					.query("SELECT type, sum(jobs) FROM pgbroker.error_counts(?) WHERE NOT has_failed GROUP BY type",
+							(row, index) -> Map.entry(row.getString(1), row.getLong(2)), scope)
+					.stream()
+					.collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)));
 	}
 
 	private Live live(@Nullable String scope, Map<String, Long> retrying) {
 		return this.sql.read("""
 				SELECT age FROM pgbroker.counts_age() AS age WHERE age IS NOT NULL;
 				SELECT type, state, sum(jobs), date_part('epoch', pgbroker.now() - min(oldest))
-				FROM pgbroker.job_counts(?) GROUP BY type, state ORDER BY type""",
-				(results) -> new Live(first(results.beforeLast(1, (row, index) -> Columns.seconds(row, 1))),
-						byType(results.last((row, index) -> new Row(row.getString(1),
-								JobState.valueOf(row.getString(2)), row.getLong(3), Columns.seconds(row, 4),
-								retrying.getOrDefault(row.getString(1), 0L))))),
+				FROM pgbroker.job_counts(?) GROUP BY type, state ORDER BY type""", (results) -> new Live(
+				first(results.beforeLast(1, (row, index) -> Columns.seconds(row, 1))),
+				byType(results.last((row, index) -> new Row(row.getString(1), JobState.valueOf(row.getString(2)),
+						row.getLong(3), Columns.seconds(row, 4), retrying.getOrDefault(row.getString(1), 0L))))),
 				scope);
 	}
 
@@ -90,24 +90,24 @@ public final class CensusStore {
 	 * The example may have run again since it was counted, and have another error now.
 	 */
 	private Errors errors(@Nullable String scope) {
-		return this.sql.read(
-				"""
-						SELECT age FROM pgbroker.error_counts_age() AS age WHERE age IS NOT NULL;
-						SELECT has_failed, type, cause, root_cause, jobs, error ->> 'message', error ->> 'rootMessage'
-						FROM (SELECT has_failed, type, cause, root_cause, sum(jobs) AS jobs, max(newest_id) AS newest_id,
-						             row_number() OVER (PARTITION BY has_failed ORDER BY sum(jobs) DESC, type, cause, root_cause) AS place
-						      FROM pgbroker.error_counts(?) GROUP BY has_failed, type, cause, root_cause) causes
-						    LEFT JOIN LATERAL (
-						        SELECT errors -> -1 AS error FROM pgbroker.job j
-						        WHERE place <= ? AND id = newest_id
-						          AND (j.cause IS NULL OR (j.cause, j.root_cause) = (causes.cause, causes.root_cause))
-						        LIMIT 1) example ON true
-						ORDER BY place""",
-				(results) -> new Errors(first(results.beforeLast(1, (row, index) -> Columns.seconds(row, 1))),
-						results.last((row, index) -> new Cause(row.getBoolean(1),
-								new FailuresRecord(row.getString(2), row.getString(3), row.getString(4), row.getLong(5),
-										row.getString(6), row.getString(7))))),
-				scope, LISTED_CAUSES);
+		return this.sql
+			.read("""
+					SELECT age FROM pgbroker.error_counts_age() AS age WHERE age IS NOT NULL;
+					SELECT has_failed, type, cause, root_cause, jobs, error ->> 'message', error ->> 'rootMessage'
+					FROM (SELECT has_failed, type, cause, root_cause, sum(jobs) AS jobs, max(newest_id) AS newest_id,
+					             row_number() OVER (PARTITION BY has_failed ORDER BY sum(jobs) DESC, type, cause, root_cause) AS place
+					      FROM pgbroker.error_counts(?) GROUP BY has_failed, type, cause, root_cause) causes
+					    LEFT JOIN LATERAL (
+					        SELECT errors -> -1 AS error FROM pgbroker.job j
+					        WHERE place <= ? AND id = newest_id
+					          AND (j.cause IS NULL OR (j.cause, j.root_cause) = (causes.cause, causes.root_cause))
+					        LIMIT 1) example ON true
+					ORDER BY place""",
+					(results) -> new Errors(first(results.beforeLast(1, (row, index) -> Columns.seconds(row, 1))),
+							results.last((row, index) -> new Cause(row.getBoolean(1),
+									new FailuresRecord(row.getString(2), row.getString(3), row.getString(4),
+											row.getLong(5), row.getString(6), row.getString(7))))),
+					scope, LISTED_CAUSES);
 	}
 
 	private History history(@Nullable String scope) {

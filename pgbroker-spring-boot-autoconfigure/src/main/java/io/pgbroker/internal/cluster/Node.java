@@ -7,6 +7,7 @@ import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
@@ -71,6 +72,11 @@ public final class Node extends Loop {
 	private volatile Supplier<List<StoredQueue>> queues = List::of;
 
 	private volatile Supplier<Map<String, PayloadFields>> payloadFields = Map::of;
+
+	/**
+	 * Kept, so that a node which was taken for dead does not come back as a new release.
+	 */
+	private volatile @Nullable String publishedFields;
 
 	private volatile @Nullable NodeSession session;
 
@@ -256,7 +262,9 @@ public final class Node extends Loop {
 				this.queues.get(), SchemaVersion.CURRENT.version());
 		this.renewedAt = sentAt;
 		if (!this.heartbeat.hasPayloadFields()) {
-			store.publish(fields);
+			String published = Objects.requireNonNullElseGet(this.publishedFields, () -> store.withGenerations(fields));
+			this.publishedFields = published;
+			store.publish(published);
 		}
 		if (this.heartbeat.at().isBefore(before)) {
 			this.listeners.forEach(Listener::clockSteppedBack);

@@ -48,27 +48,35 @@ public final class NodeStore {
 	}
 
 	/**
-	 * Tell the other nodes which fields this one reads. Classes that a live node already
-	 * has keep their generation, so an old release that restarts does not pass for a new
-	 * one.
+	 * Give each type's fields their generation, and return them as JSON. Classes that
+	 * another node already has keep theirs, so an old release that restarts does not pass
+	 * for a new one.
 	 */
-	void publish(Map<String, PayloadFields> payloadFields) {
+	String withGenerations(Map<String, PayloadFields> payloadFields) {
 		Map<String, Object> byType = new HashMap<>();
 		payloadFields.forEach((type, fields) -> byType.put(type,
 				Map.of("names", fields.names(), "fingerprint", fields.fingerprint())));
-		this.sql.execute(
+		return this.sql.queryOne(
 				"""
 						WITH known AS MATERIALIZED (
 						    SELECT key, value -> 'fingerprint' AS fingerprint, (value ->> 'generation')::bigint AS generation
-						    FROM pgbroker.node, jsonb_each(payload_fields) WHERE renewed_at + lease > pgbroker.now()
+						    FROM pgbroker.node, jsonb_each(payload_fields)
 						), mine AS (
 						    SELECT key, value || jsonb_build_object('generation', coalesce(
 						        min(generation) FILTER (WHERE fingerprint = value -> 'fingerprint'), max(generation) + 1, 1)) AS value
 						    FROM jsonb_each(?::jsonb) LEFT JOIN known USING (key) GROUP BY key, value
 						)
-						UPDATE pgbroker.node SET payload_fields = (SELECT coalesce(jsonb_object_agg(key, value), '{}') FROM mine)
-						WHERE id = ? RETURNING id""",
-				Columns.JSON.writeValueAsString(byType), this.node);
+						SELECT coalesce(jsonb_object_agg(key, value), '{}') FROM mine""",
+				(row, index) -> row.getString(1), Columns.JSON.writeValueAsString(byType));
+	}
+
+	/**
+	 * Tell the other nodes which fields this one reads.
+	 * @param fields from {@link #withGenerations}
+	 */
+	void publish(String fields) {
+		this.sql.execute("UPDATE pgbroker.node SET payload_fields = ?::jsonb WHERE id = ? RETURNING id", fields,
+				this.node);
 	}
 
 	private static String limits(List<HandledType> types) {

@@ -74,13 +74,11 @@ final class OutboxPage implements Page {
 		}
 		Content content = message.content();
 		if (content != null) {
-			row.put("shownHeaders",
-					content.headers()
-						.entrySet()
-						.stream()
-						.map((header) -> Map.of("name", ShownText.whole(header.getKey()),
-								"shown", show(header.getValue())))
-						.toList());
+			row.put("shownHeaders", content.headers()
+				.entrySet()
+				.stream()
+				.map((header) -> Map.of("name", ShownText.whole(header.getKey()), "shown", show(header.getValue())))
+				.toList());
 			row.put("shownValue", show(content.value()));
 		}
 		return row;

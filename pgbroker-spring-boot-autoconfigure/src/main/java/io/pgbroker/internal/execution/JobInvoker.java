@@ -87,6 +87,10 @@ public final class JobInvoker {
 				return ErrorOutcomes.TRY_LATER;
 			}
 			payloads = (type != null) ? this.reader.read(execution.members(), type) : List.of();
+			// Last, so that a job which is left to another node gets its permit back.
+			if (payloads == null || (execution.hasPermitsToSpend() && !this.store.spendPermits(execution.runs()))) {
+				return ErrorOutcomes.TRY_LATER;
+			}
 		}
 		catch (AddedFieldException ex) {
 			return ErrorOutcomes.hasAddedField(execution, ex);
@@ -99,9 +103,6 @@ public final class JobInvoker {
 		}
 		catch (InterruptedException ex) {
 			// Whoever interrupted it has set a verdict, which replaces this outcome.
-			return ErrorOutcomes.TRY_LATER;
-		}
-		if (payloads == null) {
 			return ErrorOutcomes.TRY_LATER;
 		}
 		Object payload = (type == null) ? null : execution.endpoint().isBatch() ? payloads : payloads.get(0);
@@ -118,9 +119,6 @@ public final class JobInvoker {
 
 	private boolean mayStart(Execution execution) {
 		RetryPolicy retries = execution.endpoint().retries();
-		if (execution.hasPermitsToSpend() && !this.store.spendPermits(execution.runs())) {
-			return false;
-		}
 		if (execution.isSuspect()) {
 			return this.store.startSuspect(execution.job().run(), retries.delayAfter(execution.job().attempt()),
 					retries.onFailure());

@@ -76,20 +76,20 @@ final class StartStore {
 	}
 
 	/**
-	 * Return the fields of a type's payload that are read by live nodes whose classes for
-	 * it joined the cluster after the given node's.
+	 * Return the fields of a type's payload that are read by nodes whose classes for it
+	 * joined the cluster after the given node's. Those with a late heartbeat count too,
+	 * as all have one after an outage.
 	 */
 	Set<String> fieldsOfNewerWorkers(UUID node, String type) {
 		return Set.copyOf(this.sql.query("""
-				WITH live AS MATERIALIZED (
-				    SELECT id, payload_fields -> ?::text AS fields FROM pgbroker.node
-				    WHERE ? = ANY (types) AND (id = ? OR renewed_at + lease > pgbroker.now())
+				WITH worker AS MATERIALIZED (
+				    SELECT id, payload_fields -> ?::text AS fields FROM pgbroker.node WHERE ? = ANY (types)
 				)
 				SELECT DISTINCT jsonb_array_elements_text(other.fields -> 'names')
-				FROM live me, live other
+				FROM worker me, worker other
 				WHERE me.id = ? AND other.fields -> 'generation' > me.fields -> 'generation'
 				  AND other.fields -> 'fingerprint' <> me.fields -> 'fingerprint'""", (row, index) -> row.getString(1),
-				type, type, node, node));
+				type, type, node));
 	}
 
 }

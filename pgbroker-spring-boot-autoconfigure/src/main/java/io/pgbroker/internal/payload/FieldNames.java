@@ -107,7 +107,8 @@ final class FieldNames {
 				&& read.findProperties()
 					.stream()
 					.anyMatch((other) -> !other.hasField() && other.couldDeserialize()
-							&& other.getRawPrimaryType() == property.getRawPrimaryType());
+							&& other.getRawPrimaryType() == property.getRawPrimaryType()
+							&& letters(property.getInternalName()).contains(letters(other.getInternalName())));
 	}
 
 	/**

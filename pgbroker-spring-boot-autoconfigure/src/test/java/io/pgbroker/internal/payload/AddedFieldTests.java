@@ -83,6 +83,28 @@ class AddedFieldTests {
 	}
 
 	@Test
+	void oldNodeThatWasTakenForDeadStillLeavesThem() {
+		TestNode old = this.cluster.node(Narrow.class).start();
+		idle(Wide.class);
+		old.jdbc().update("DELETE FROM pgbroker.node WHERE payload_fields -> 'order' -> 'generation' = '1'");
+		await().until(() -> this.cluster.database().count("pgbroker.node WHERE payload_fields IS NOT NULL") == 2);
+		Receiver.store(old, "order", WITH_COUPON);
+		awaitLeft(1);
+		assertThat(ran(old)).isEmpty();
+	}
+
+	@Test
+	void jobThatIsLeftKeepsItsShareOfTheRate() {
+		TestNode old = this.cluster.node(Narrow.class).start();
+		TestNode current = idle(Wide.class);
+		long id = Receiver.store(old, "rare", WITH_COUPON);
+		awaitLeft(1);
+		current.container().start();
+		current.awaitState(id, JobState.SUCCEEDED);
+		assertThat(ran(current)).containsExactly(new Wide.Order("a", List.of(), "TEN"));
+	}
+
+	@Test
 	void removedFieldDelaysNoJobAndNeitherDoesALaterNodeWithTheSameCode() {
 		idle(Wide.class);
 		TestNode current = this.cluster.node(Narrow.class).start();
@@ -121,26 +143,31 @@ class AddedFieldTests {
 	static class Narrow extends Release {
 
 		@JobHandler(value = "order", maxAttempts = 1)
-		void order(Order job) {
+		void order(Narrow.Order job) {
+			this.ran.add(job);
+		}
+
+		@JobHandler(value = "rare", rateLimit = "1/day")
+		void rare(Narrow.Order job) {
 			this.ran.add(job);
 		}
 
 		@JobHandler(value = "parts", maxAttempts = 1)
-		void parts(Parts job) {
+		void parts(Narrow.Parts job) {
 			this.ran.add(job);
 		}
 
 		@JobHandler(value = "lines", maxAttempts = 1, batchSize = 3)
-		void lines(List<Line> jobs) {
+		void lines(List<Narrow.Line> jobs) {
 			this.ran.addAll(jobs);
 		}
 
 		@JobEventListener("placed")
-		void placed(Placed event) {
+		void placed(Narrow.Placed event) {
 			this.ran.add(event);
 		}
 
-		record Order(String name, List<Address> to) {
+		record Order(String name, List<Narrow.Address> to) {
 		}
 
 		record Address(String street) {
@@ -152,7 +179,7 @@ class AddedFieldTests {
 		record Placed(int number) {
 		}
 
-		record Parts(Payment payment, Pet pet, @JsonUnwrapped Size size) {
+		record Parts(Narrow.Payment payment, Narrow.Pet pet, @JsonUnwrapped Narrow.Size size) {
 		}
 
 		record Size(int width) {
@@ -162,16 +189,16 @@ class AddedFieldTests {
 
 		}
 
-		record Card(int cents) implements Payment {
+		record Card(int cents) implements Narrow.Payment {
 		}
 
 		@JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "kind")
-		@JsonSubTypes(@JsonSubTypes.Type(value = Cat.class, name = "cat"))
+		@JsonSubTypes(@JsonSubTypes.Type(value = Narrow.Cat.class, name = "cat"))
 		interface Pet {
 
 		}
 
-		record Cat(int lives) implements Pet {
+		record Cat(int lives) implements Narrow.Pet {
 		}
 
 	}
@@ -179,26 +206,31 @@ class AddedFieldTests {
 	static class Wide extends Release {
 
 		@JobHandler(value = "order", maxAttempts = 1)
-		void order(Order job) {
+		void order(Wide.Order job) {
+			this.ran.add(job);
+		}
+
+		@JobHandler(value = "rare", rateLimit = "1/day")
+		void rare(Wide.Order job) {
 			this.ran.add(job);
 		}
 
 		@JobHandler(value = "parts", maxAttempts = 1)
-		void parts(Parts job) {
+		void parts(Wide.Parts job) {
 			this.ran.add(job);
 		}
 
 		@JobHandler(value = "lines", maxAttempts = 1, batchSize = 3)
-		void lines(List<Line> jobs) {
+		void lines(List<Wide.Line> jobs) {
 			this.ran.addAll(jobs);
 		}
 
 		@JobEventListener("placed")
-		void placed(Placed event) {
+		void placed(Wide.Placed event) {
 			this.ran.add(event);
 		}
 
-		record Order(String name, List<Address> to, String coupon) {
+		record Order(String name, List<Wide.Address> to, String coupon) {
 		}
 
 		record Address(String street, String name) {
@@ -210,7 +242,7 @@ class AddedFieldTests {
 		record Placed(int number, String channel) {
 		}
 
-		record Parts(Payment payment, Pet pet, @JsonUnwrapped Size size) {
+		record Parts(Wide.Payment payment, Wide.Pet pet, @JsonUnwrapped Wide.Size size) {
 		}
 
 		record Size(int width, String unit) {
@@ -220,16 +252,16 @@ class AddedFieldTests {
 
 		}
 
-		record Card(int cents, String holder) implements Payment {
+		record Card(int cents, String holder) implements Wide.Payment {
 		}
 
 		@JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "kind")
-		@JsonSubTypes(@JsonSubTypes.Type(value = Cat.class, name = "cat"))
+		@JsonSubTypes(@JsonSubTypes.Type(value = Wide.Cat.class, name = "cat"))
 		interface Pet {
 
 		}
 
-		record Cat(int lives, String color) implements Pet {
+		record Cat(int lives, String color) implements Wide.Pet {
 		}
 
 	}

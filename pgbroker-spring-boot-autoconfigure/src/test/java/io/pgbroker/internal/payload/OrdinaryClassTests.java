@@ -14,6 +14,7 @@ import org.junit.jupiter.api.Test;
 import tools.jackson.databind.json.JsonMapper;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatException;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 /**
@@ -51,6 +52,13 @@ class OrdinaryClassTests {
 	@Test
 	void classWhoseFieldIsNamedUnlikeItsSetterMayLoseAnotherField() {
 		assertThat(read("{\"active\":true,\"dropped\":1}", Flag.class).isActive()).isTrue();
+	}
+
+	@Test
+	void renamedPrivateFieldIsNotTakenForTheOneBehindASetterOfItsType() {
+		assertThat(read("{\"active\":true,\"express\":true}", Parcel.class).express).isTrue();
+		assertThatException().isThrownBy(() -> read("{\"active\":true,\"urgent\":true}", Parcel.class))
+			.withMessageContainingAll("urgent", "express");
 	}
 
 	@Test
@@ -113,6 +121,12 @@ class OrdinaryClassTests {
 		public void setActive(boolean active) {
 			this.isActive = active;
 		}
+
+	}
+
+	static class Parcel extends Flag {
+
+		private boolean express;
 
 	}
 
