@@ -13,6 +13,8 @@ final class Capacity {
 
 	private final int workers;
 
+	private final long payloadRoom;
+
 	private final Pace overall;
 
 	private final Map<String, Pace> types = new ConcurrentHashMap<>();
@@ -20,8 +22,13 @@ final class Capacity {
 	private volatile boolean awaitsFreeWorker;
 
 	Capacity(int workers) {
+		this(workers, PayloadBudget.FOR_PREFETCH);
+	}
+
+	Capacity(int workers, long payloadRoom) {
 		this.workers = workers;
-		this.overall = new Pace(workers);
+		this.payloadRoom = payloadRoom;
+		this.overall = new Pace(workers, payloadRoom);
 	}
 
 	/**
@@ -72,7 +79,8 @@ final class Capacity {
 
 	Pace paceOf(String type) {
 		Pace pace = this.types.get(type);
-		return (pace != null) ? pace : this.types.computeIfAbsent(type, (key) -> new Pace(this.workers));
+		return (pace != null) ? pace
+				: this.types.computeIfAbsent(type, (key) -> new Pace(this.workers, this.payloadRoom));
 	}
 
 	/**
@@ -83,9 +91,9 @@ final class Capacity {
 		return paceOf(type).isShort();
 	}
 
-	void claimed(String type) {
-		paceOf(type).claimed();
-		this.overall.claimed();
+	void claimed(String type, int payloadBytes) {
+		paceOf(type).claimed(payloadBytes);
+		this.overall.claimed(payloadBytes);
 	}
 
 	void finished(String type, long nanos) {

@@ -14,7 +14,14 @@ final class Pace {
 
 	private static final int AVERAGED_JOBS = 16;
 
+	/**
+	 * As in {@code leased_jobs}, which leaves larger payloads to be read later.
+	 */
+	private static final int LARGEST_IN_A_CLAIM = 16 << 10;
+
 	private final int workers;
+
+	private final long payloadRoom;
 
 	private final AtomicInteger held = new AtomicInteger();
 
@@ -27,8 +34,11 @@ final class Pace {
 
 	private volatile long averageNanos;
 
-	Pace(int workers) {
+	private volatile long averageBytes;
+
+	Pace(int workers, long payloadRoom) {
 		this.workers = workers;
+		this.payloadRoom = payloadRoom;
 	}
 
 	int held() {
@@ -50,14 +60,28 @@ final class Pace {
 	}
 
 	private int fullPrefetch() {
-		return (int) Math.min(MAX_PREFETCH, PREFETCHED_WORK_NANOS * this.workers / (this.averageNanos + 1));
+		long byTime = PREFETCHED_WORK_NANOS * this.workers / (this.averageNanos + 1);
+		return (int) Math.min(MAX_PREFETCH, Math.min(byTime, payloadsThatFit()));
+	}
+
+	/**
+	 * Any more jobs would come without their payloads, and each take a round trip to read
+	 * it. A quarter of the room is spare, since sizes vary.
+	 */
+	private long payloadsThatFit() {
+		return this.payloadRoom * 3 / 4 / (Math.min(this.averageBytes, LARGEST_IN_A_CLAIM) + 1);
 	}
 
 	boolean isShort() {
 		return this.earned >= 100 && this.averageNanos < PREFETCHED_WORK_NANOS;
 	}
 
-	void claimed() {
+	void claimed(int payloadBytes) {
+		long average = this.averageBytes;
+		long change = (payloadBytes - average) / AVERAGED_JOBS;
+		if (change != 0) {
+			this.averageBytes = average + change;
+		}
 		this.held.incrementAndGet();
 	}
 

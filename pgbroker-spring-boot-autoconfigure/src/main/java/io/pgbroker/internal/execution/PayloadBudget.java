@@ -20,7 +20,7 @@ public final class PayloadBudget {
 
 	static final long FOR_READING = HEAP / 64;
 
-	private static final long FOR_PREFETCH = HEAP / 32;
+	static final long FOR_PREFETCH = HEAP / 32;
 
 	private static final long FOR_BATCHES = HEAP / 16;
 

@@ -147,7 +147,7 @@ public final class WorkerPool {
 	private void hold(Execution execution) {
 		this.executions.add(execution);
 		for (Capacity capacity : capacitiesOf(execution)) {
-			capacity.claimed(execution.endpoint().type());
+			capacity.claimed(execution.endpoint().type(), execution.job().payload().size());
 		}
 	}
 

@@ -19,6 +19,22 @@ class CapacityTests {
 	private final TestWorkers workers = new TestWorkers(WORKERS);
 
 	@Test
+	void fastJobsAreClaimedOnlyAsFarAheadAsTheirPayloadsFit() {
+		Capacity capacity = new Capacity(10, 8_000_000);
+		for (int i = 0; i < 3_000; i++) {
+			capacity.claimed("large", 10_000);
+			capacity.finished("large", 1_000);
+		}
+		assertThat(capacity.room().calls("large")).isBetween(500, 800);
+		for (int i = 0; i < 3_000; i++) {
+			capacity.claimed("small", 150);
+			capacity.finished("small", 1_000);
+		}
+		assertThat(capacity.room().calls("small")).isEqualTo(2_010);
+		assertThat(capacity.room().calls("large")).isBetween(500, 800);
+	}
+
+	@Test
 	void atFirstThereIsRoomForOneJobPerFreeWorker() {
 		assertThat(room()).isEqualTo(WORKERS);
 		claim(WORKERS - 1);

@@ -19,7 +19,7 @@ public final class TestWorkers {
 
 	public void claim(String type, int jobs) {
 		for (int i = 0; i < jobs; i++) {
-			this.capacity.claimed(type);
+			this.capacity.claimed(type, 0);
 		}
 	}
 
