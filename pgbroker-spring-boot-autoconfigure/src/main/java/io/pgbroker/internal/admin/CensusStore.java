@@ -46,7 +46,7 @@ public final class CensusStore {
 	}
 
 	JobCounts counts(@Nullable String scope) {
-		Errors errors = errors(scope);
+		Errors errors = errors(scope, LISTED_CAUSES);
 		Live live = live(scope, errors.retrying());
 		History history = history(scope);
 		return new JobCountsRecord(live.age(), isStale(live.age()), live.types(), errors.commonest(true),
@@ -54,12 +54,7 @@ public final class CensusStore {
 	}
 
 	public Live live(@Nullable String scope) {
-		return live(scope,
-				this.sql
-					.query("SELECT type, sum(jobs) FROM pgbroker.error_counts(?) WHERE NOT has_failed GROUP BY type",
-							(row, index) -> Map.entry(row.getString(1), row.getLong(2)), scope)
-					.stream()
-					.collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)));
+		return live(scope, errors(scope, 0).retrying());
 	}
 
 	private Live live(@Nullable String scope, Map<String, Long> retrying) {
@@ -88,8 +83,10 @@ public final class CensusStore {
 
 	/**
 	 * The example may have run again since it was counted, and have another error now.
+	 * @param examples how many of the commonest causes get the messages of an example,
+	 * among the failed jobs and among the retrying ones
 	 */
-	private Errors errors(@Nullable String scope) {
+	private Errors errors(@Nullable String scope, int examples) {
 		return this.sql
 			.read("""
 					SELECT age FROM pgbroker.error_counts_age() AS age WHERE age IS NOT NULL;
@@ -104,10 +101,11 @@ public final class CensusStore {
 					        LIMIT 1) example ON true
 					ORDER BY place""",
 					(results) -> new Errors(first(results.beforeLast(1, (row, index) -> Columns.seconds(row, 1))),
-							results.last((row, index) -> new Cause(row.getBoolean(1),
-									new FailuresRecord(row.getString(2), row.getString(3), row.getString(4),
-											row.getLong(5), row.getString(6), row.getString(7))))),
-					scope, LISTED_CAUSES);
+							results
+								.last((row, index) -> new Cause(row.getBoolean(1),
+										new FailuresRecord(row.getString(2), row.getString(3), row.getString(4),
+												row.getLong(5), row.getString(6), row.getString(7))))),
+					scope, examples);
 	}
 
 	private History history(@Nullable String scope) {

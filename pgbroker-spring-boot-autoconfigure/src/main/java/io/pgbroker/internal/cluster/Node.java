@@ -7,7 +7,6 @@ import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
@@ -19,8 +18,6 @@ import io.pgbroker.internal.jdbc.DedicatedConnections;
 import io.pgbroker.internal.payload.PayloadFields;
 import io.pgbroker.internal.schema.SchemaVersion;
 import org.jspecify.annotations.Nullable;
-
-import org.springframework.util.function.SingletonSupplier;
 
 /**
  * This process as a member of the cluster. On its own session it renews its lease, and
@@ -71,12 +68,7 @@ public final class Node extends Loop {
 
 	private volatile Supplier<List<StoredQueue>> queues = List::of;
 
-	private volatile Supplier<Map<String, PayloadFields>> payloadFields = Map::of;
-
-	/**
-	 * Kept, so that a node which was taken for dead does not come back as a new release.
-	 */
-	private volatile @Nullable String publishedFields;
+	private volatile FieldPublisher fields = new FieldPublisher(Map::of);
 
 	private volatile @Nullable NodeSession session;
 
@@ -119,7 +111,7 @@ public final class Node extends Loop {
 	 * Say, before starting, which fields of each type's payload this node reads.
 	 */
 	public void reads(Supplier<Map<String, PayloadFields>> payloadFields) {
-		this.payloadFields = SingletonSupplier.of(payloadFields)::obtain;
+		this.fields = new FieldPublisher(payloadFields);
 	}
 
 	/**
@@ -252,8 +244,8 @@ public final class Node extends Loop {
 	}
 
 	private void renew(NodeStore store, boolean newSession) {
-		// Slow the first time, which must not count against the lease.
-		Map<String, PayloadFields> fields = this.payloadFields.get();
+		// Its time must not count against the lease.
+		this.fields.prepare();
 		// From before the call, so that the lease never ends later here than in the
 		// database.
 		long sentAt = System.nanoTime();
@@ -262,9 +254,7 @@ public final class Node extends Loop {
 				this.queues.get(), SchemaVersion.CURRENT.version());
 		this.renewedAt = sentAt;
 		if (!this.heartbeat.hasPayloadFields()) {
-			String published = Objects.requireNonNullElseGet(this.publishedFields, () -> store.withGenerations(fields));
-			this.publishedFields = published;
-			store.publish(published);
+			this.fields.publish(store);
 		}
 		if (this.heartbeat.at().isBefore(before)) {
 			this.listeners.forEach(Listener::clockSteppedBack);

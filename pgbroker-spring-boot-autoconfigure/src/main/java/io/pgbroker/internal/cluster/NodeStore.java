@@ -4,9 +4,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
@@ -15,7 +13,6 @@ import java.util.stream.Collectors;
 import io.pgbroker.internal.cluster.Backends.Sighting;
 import io.pgbroker.internal.jdbc.Columns;
 import io.pgbroker.internal.jdbc.Sql;
-import io.pgbroker.internal.payload.PayloadFields;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,14 +45,11 @@ public final class NodeStore {
 	}
 
 	/**
-	 * Give each type's fields their generation, and return them as JSON. Classes that
-	 * another node already has keep theirs, so an old release that restarts does not pass
-	 * for a new one.
+	 * Return these fields with a generation for each type. Classes that another node
+	 * already has keep theirs, so an old release that restarts does not pass for a new
+	 * one.
 	 */
-	String withGenerations(Map<String, PayloadFields> payloadFields) {
-		Map<String, Object> byType = new HashMap<>();
-		payloadFields.forEach((type, fields) -> byType.put(type,
-				Map.of("names", fields.names(), "fingerprint", fields.fingerprint())));
+	String withGenerations(String fieldsByType) {
 		return this.sql.queryOne(
 				"""
 						WITH known AS MATERIALIZED (
@@ -67,7 +61,7 @@ public final class NodeStore {
 						    FROM jsonb_each(?::jsonb) LEFT JOIN known USING (key) GROUP BY key, value
 						)
 						SELECT coalesce(jsonb_object_agg(key, value), '{}') FROM mine""",
-				(row, index) -> row.getString(1), Columns.JSON.writeValueAsString(byType));
+				(row, index) -> row.getString(1), fieldsByType);
 	}
 
 	/**

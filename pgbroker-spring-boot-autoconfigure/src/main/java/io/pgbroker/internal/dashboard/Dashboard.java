@@ -68,8 +68,8 @@ public final class Dashboard {
 			InstantSource clock) {
 		this.guard = guard;
 		this.pages = List.of(new OverviewPage(admin), new TypePage(admin), new QueuePage(admin), new JobsPage(admin),
-				new JobPage(admin, inspector), new GroupsPage(admin, groups),
-				new SchedulesPage(schedules, tenants, clock), new NodesPage(admin), new OutboxPage(outbox));
+				new JobPage(admin, inspector), new GroupsPage(admin, groups), new SchedulesPage(schedules, tenants),
+				new NodesPage(admin), new OutboxPage(outbox));
 		this.commands = commands;
 		this.tenants = tenants;
 		this.clock = clock;

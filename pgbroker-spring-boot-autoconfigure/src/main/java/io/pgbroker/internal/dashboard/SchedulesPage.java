@@ -2,7 +2,6 @@ package io.pgbroker.internal.dashboard;
 
 import java.time.Duration;
 import java.time.Instant;
-import java.time.InstantSource;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
@@ -39,12 +38,9 @@ final class SchedulesPage implements Page {
 
 	private final Tenants tenants;
 
-	private final InstantSource clock;
-
-	SchedulesPage(JobSchedules schedules, Tenants tenants, InstantSource clock) {
+	SchedulesPage(JobSchedules schedules, Tenants tenants) {
 		this.schedules = schedules;
 		this.tenants = tenants;
-		this.clock = clock;
 	}
 
 	@Override
@@ -58,15 +54,14 @@ final class SchedulesPage implements Page {
 		List<JobSchedule> found = (name != null) ? this.schedules.find(name).stream().toList()
 				: this.schedules.search(parameters.text("q").orElse(""), parameters.text("afterTenant").orElse(null),
 						parameters.text("after").orElse(""), PAGE_SIZE + 1);
-		Instant now = this.clock.instant();
 		return View.of("Schedules", "schedules", "Schedules")
 			.with("form", parameters.values())
 			.with("filtered", !parameters.values().isEmpty())
-			.with("rows", found.stream().limit(PAGE_SIZE).map((schedule) -> row(schedule, now)).toList())
+			.with("rows", found.stream().limit(PAGE_SIZE).map(this::row).toList())
 			.with("next", (found.size() > PAGE_SIZE) ? found.get(PAGE_SIZE - 1) : null);
 	}
 
-	private Map<String, Object> row(JobSchedule schedule, Instant now) {
+	private Map<String, Object> row(JobSchedule schedule) {
 		Instant next = schedule.nextFiring();
 		Map<String, Object> row = new HashMap<>();
 		row.put("schedule", schedule);
@@ -74,7 +69,9 @@ final class SchedulesPage implements Page {
 		row.put("rate", exactly(schedule.fixedRate()));
 		row.put("delay", exactly(schedule.fixedDelay()));
 		row.put("isPaused", schedule.state() == State.PAUSED);
-		row.put("isOverdue", next != null && next.plus(HealthStore.NOTEWORTHY_LAG).isBefore(now));
+		if (next != null) {
+			row.put("overdueAt", next.plus(HealthStore.NOTEWORTHY_LAG));
+		}
 		row.put("awaitsJob", schedule.state() == State.ACTIVE && next == null);
 		row.put("hasLeftOut", schedule.missed() + schedule.overlapped() > 0);
 		// A job that has yet to be tried says nothing about how the schedule is doing.

@@ -48,6 +48,7 @@ final class Templates {
 		Map<String, Object> model = new HashMap<>(frame);
 		model.putAll(HELPERS);
 		model.put("time", helper((text) -> Times.element(Instant.parse(text), now)));
+		model.put("ifPast", ifBefore(now));
 		model.putAll(page.model());
 		model.put("title", page.title());
 		model.put("live", page.live());
@@ -75,6 +76,17 @@ final class Templates {
 		catch (IOException ex) {
 			throw new UncheckedIOException(ex);
 		}
+	}
+
+	/**
+	 * For use inside the section of an instant.
+	 */
+	private static Mustache.Lambda ifBefore(Instant now) {
+		return (fragment, out) -> {
+			if (((Instant) fragment.context()).isBefore(now)) {
+				fragment.execute(out);
+			}
+		};
 	}
 
 	private static Mustache.Lambda helper(UnaryOperator<String> format) {
