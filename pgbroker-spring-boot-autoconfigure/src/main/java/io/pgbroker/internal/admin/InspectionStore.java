@@ -53,8 +53,8 @@ final class InspectionStore {
 	}
 
 	List<StepRecord> latestSteps(long id, int limit, int maxBytes) {
-		return this.sql.query("SELECT " + StepRecord.COLUMNS + " FROM pgbroker.latest_steps_of(?, ?, ?)",
-				(row, index) -> StepRecord.read(row), id, limit, maxBytes);
+		return this.sql.query("SELECT " + StepRecord.COLUMNS + " FROM pgbroker.steps_of(?, ?, ?)",
+				(row, index) -> StepRecord.read(row), id, maxBytes, limit);
 	}
 
 	int countStepsAndSignals(long id, int maxSignals) {

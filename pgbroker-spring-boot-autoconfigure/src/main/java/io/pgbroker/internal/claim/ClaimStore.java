@@ -12,6 +12,7 @@ import java.util.stream.Collectors;
 
 import io.pgbroker.internal.cluster.Leases.Lease;
 import io.pgbroker.internal.execution.ClaimedJob;
+import io.pgbroker.internal.execution.PayloadBudget;
 import io.pgbroker.internal.jdbc.Columns;
 import io.pgbroker.internal.jdbc.Results;
 import io.pgbroker.internal.jdbc.Sql;
@@ -80,10 +81,10 @@ final class ClaimStore {
 						COMMIT AND CHAIN;
 						SELECT type, limited_as, opens_in, has_refunds, tenants FROM pgbroker.limits_of(?::text[]);
 						SELECT type, tenant, rank, run_at, id, token, attempt, rescues, scheduled_for, key, headers, payload_size, payload
-						FROM pgbroker.leased_jobs(?, ?, ?)""",
+						FROM pgbroker.leased_jobs(?, ?, ?, ?)""",
 				(results) -> claim(results, lease), node, lease.number(), types, ranks(spans), runAts(spans),
 				ids(spans), counts(ranges), Columns.texts(ranges, Range::queue), tenants(ranges), lastRanks(spans),
-				lastSpans(ranges), types, node, lease.number(), maxPayloadBytes);
+				lastSpans(ranges), types, node, lease.number(), maxPayloadBytes, PayloadBudget.LARGEST_IN_A_CLAIM);
 	}
 
 	private static Claim claim(Results results, Lease lease) throws SQLException {

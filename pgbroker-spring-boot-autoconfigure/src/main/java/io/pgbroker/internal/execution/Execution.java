@@ -165,7 +165,8 @@ public final class Execution {
 	 * @return whether the outcome is still to be reported
 	 */
 	synchronized boolean leave() {
-		CURRENT.remove();
+		// Removing the entry would have the next job allocate another.
+		CURRENT.set(null);
 		CurrentJob.set(CurrentJob.NONE);
 		boolean open = this.state != State.ENDED;
 		this.state = State.ENDED;

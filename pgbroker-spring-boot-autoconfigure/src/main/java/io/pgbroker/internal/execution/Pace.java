@@ -14,11 +14,6 @@ final class Pace {
 
 	private static final int AVERAGED_JOBS = 16;
 
-	/**
-	 * As in {@code leased_jobs}, which leaves larger payloads to be read later.
-	 */
-	private static final int LARGEST_IN_A_CLAIM = 16 << 10;
-
 	private final int workers;
 
 	private final long payloadRoom;
@@ -69,7 +64,7 @@ final class Pace {
 	 * it. A quarter of the room is spare, since sizes vary.
 	 */
 	private long payloadsThatFit() {
-		return this.payloadRoom * 3 / 4 / (Math.min(this.averageBytes, LARGEST_IN_A_CLAIM) + 1);
+		return this.payloadRoom * 3 / 4 / (Math.min(this.averageBytes, PayloadBudget.LARGEST_IN_A_CLAIM) + 1);
 	}
 
 	boolean isShort() {

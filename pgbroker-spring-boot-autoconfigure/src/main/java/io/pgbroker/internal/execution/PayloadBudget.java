@@ -11,6 +11,11 @@ import java.util.concurrent.atomic.AtomicLong;
  */
 public final class PayloadBudget {
 
+	/**
+	 * A larger payload is read when its job starts.
+	 */
+	public static final int LARGEST_IN_A_CLAIM = 16 << 10;
+
 	private static final long HEAP = Runtime.getRuntime().maxMemory();
 
 	/**

@@ -20,6 +20,14 @@ public final class Vacuumer extends Loop {
 	private static final int BUSY_OUTCOMES = 5_000;
 
 	/**
+	 * After this many it does not wait for the interval, so that the tables' size does
+	 * not rise with the rate.
+	 */
+	private static final int MAX_OUTCOMES = 400_000;
+
+	private static final Duration CHECK_INTERVAL = Duration.ofMillis(100);
+
+	/**
 	 * It rests this many times as long as it worked, which bounds the waste when an old
 	 * snapshot keeps the dead rows.
 	 */
@@ -30,6 +38,8 @@ public final class Vacuumer extends Loop {
 	private final LongSupplier outcomes;
 
 	private long outcomesBefore;
+
+	private long dueAt = System.nanoTime();
 
 	/**
 	 * Create the loop.
@@ -43,20 +53,23 @@ public final class Vacuumer extends Loop {
 
 	@Override
 	protected Duration step() {
-		long before = this.outcomesBefore;
-		this.outcomesBefore = this.outcomes.getAsLong();
-		if (this.outcomesBefore - before < BUSY_OUTCOMES) {
+		long start = System.nanoTime();
+		long outcomes = this.outcomes.getAsLong() - this.outcomesBefore;
+		if (outcomes < MAX_OUTCOMES && start - this.dueAt < 0) {
+			return CHECK_INTERVAL;
+		}
+		this.outcomesBefore += outcomes;
+		if (outcomes < BUSY_OUTCOMES) {
 			return INTERVAL;
 		}
-		long start = System.nanoTime();
+		this.dueAt = start + INTERVAL.toNanos();
 		List<String> tables = this.database.query("SELECT pgbroker.tables_to_vacuum()",
 				(row, index) -> row.getString(1));
 		if (!tables.isEmpty()) {
 			this.database
 				.executeOutsideTransaction("VACUUM (SKIP_LOCKED, TRUNCATE false) " + String.join(", ", tables));
 		}
-		Duration rest = Duration.ofNanos(System.nanoTime() - start).multipliedBy(REST_FACTOR);
-		return (rest.compareTo(INTERVAL) > 0) ? rest : INTERVAL;
+		return Duration.ofNanos(System.nanoTime() - start).multipliedBy(REST_FACTOR);
 	}
 
 }

@@ -114,24 +114,6 @@ BEGIN
     WHERE pgbroker.state_of(its_job) = 'RUNNING' AND tokens[array_position(job_ids, its_job)] = j.token LIMIT 1;
 END $$;
 
--- As steps_of, for the max_steps that began last.
-CREATE OR REPLACE FUNCTION pgbroker.latest_steps_of(its_job bigint, max_steps integer, max_bytes integer)
-RETURNS TABLE (
-    kind text, name text, occurrence integer, number integer, state text, started_at timestamptz, finished_at timestamptz,
-    until timestamptz, child_id bigint, signal text, value bytea)
-LANGUAGE plpgsql STABLE SET enable_seqscan = off AS $$
-DECLARE
-    clock CONSTANT timestamptz := pgbroker.now();
-BEGIN
-    RETURN QUERY
-    SELECT r.kind, r.name, r.occurrence, r.number, r.state, r.started_at, r.finished_at, r.until, r.child_id,
-           r.signal, CASE WHEN sum(octet_length(r.value)) OVER (ROWS UNBOUNDED PRECEDING) <= max_bytes THEN r.value END
-    FROM pgbroker.step s, pgbroker.step_record(s, clock) r
-    WHERE s.ctid = ANY (ARRAY(SELECT l.ctid FROM pgbroker.step l WHERE l.job_id = its_job
-                              ORDER BY l.started_at DESC NULLS LAST, l.number DESC LIMIT max_steps))
-    ORDER BY r.number, r.started_at;
-END $$;
-
 -- Where a job comes from. A schedule forgets its firings after a week.
 CREATE OR REPLACE FUNCTION pgbroker.origin_of(its_job bigint, scope text, OUT its_group bigint, OUT its_schedule text, OUT workflow bigint)
 LANGUAGE plpgsql STABLE SET enable_seqscan = off AS $$

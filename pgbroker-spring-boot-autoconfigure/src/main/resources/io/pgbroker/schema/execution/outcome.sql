@@ -23,6 +23,8 @@ LANGUAGE plpgsql SET enable_seqscan = off AS $$
 DECLARE
     clock CONSTANT timestamptz := pgbroker.now();
     timed_ids CONSTANT bigint[] := CASE WHEN millis_ago IS NOT NULL THEN ids END;
+    -- Most runs are their job's first. That spares matching each id with its token.
+    are_first_runs CONSTANT boolean := 0 = ALL (tokens);
     done tid[];
     have_receipts boolean;
 BEGIN
@@ -41,7 +43,7 @@ BEGIN
     -- The locks keep these rows in place. Copying and then deleting them is faster than DELETE ... RETURNING.
     done := ARRAY(
         SELECT ctid FROM pgbroker.job
-        WHERE id = ANY (ids) AND ((id, token) IN (SELECT unnest(ids), unnest(tokens))) IS TRUE
+        WHERE id = ANY (ids) AND (are_first_runs AND token = 0 OR (id, token) IN (SELECT unnest(ids), unnest(tokens)))
         FOR UPDATE SKIP LOCKED);
     have_receipts := EXISTS (SELECT FROM pgbroker.receipt WHERE job_id = ANY (ids));
     INSERT INTO pgbroker.history (

@@ -189,6 +189,7 @@ END $$;
 
 -- Those of the busy tables in vacuum.sql that are mostly dead rows, and that the caller may vacuum. One with very many
 -- live rows would take too long, and one whose owner has turned autovacuum off is left alone.
+-- A row of lease lists a whole claim, so a few of them take much room. It is due once that many jobs have ended.
 CREATE OR REPLACE FUNCTION pgbroker.tables_to_vacuum() RETURNS SETOF text
 LANGUAGE sql STABLE AS $$
     SELECT oid::regclass::text FROM pg_catalog.pg_class
@@ -198,5 +199,6 @@ LANGUAGE sql STABLE AS $$
                   AND bool_and(CASE WHEN option_name = 'autovacuum_enabled' THEN option_value::boolean ELSE true END)
            FROM pg_catalog.pg_options_to_table(reloptions))
       AND pg_catalog.pg_stat_get_live_tuples(oid) < 1000000
-      AND pg_catalog.pg_stat_get_dead_tuples(oid) > 100000 + pg_catalog.pg_stat_get_live_tuples(oid)
+      AND pg_catalog.pg_stat_get_dead_tuples(CASE WHEN relname = 'lease' THEN 'pgbroker.job'::regclass::oid ELSE oid END)
+          > 100000 + pg_catalog.pg_stat_get_live_tuples(oid)
 $$;

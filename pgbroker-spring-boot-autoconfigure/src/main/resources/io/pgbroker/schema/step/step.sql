@@ -58,8 +58,9 @@ LANGUAGE sql STABLE AS $$
                            WHERE s.signal_id IS NOT NULL AND (job_id, id) = (s.job_id, s.signal_id) LIMIT 1) read ON true
 $$;
 
--- All of a job's steps, in their order. Once the values add up to max_bytes, the rest are null. No value is no bytes.
-CREATE OR REPLACE FUNCTION pgbroker.steps_of(its_job bigint, max_bytes integer)
+-- A job's steps in their order: all, or the max_steps that began last. Once the values add up to max_bytes, the rest
+-- are null. No value is no bytes.
+CREATE OR REPLACE FUNCTION pgbroker.steps_of(its_job bigint, max_bytes integer, max_steps integer DEFAULT NULL)
 RETURNS TABLE (
     kind text, name text, occurrence integer, number integer, state text, started_at timestamptz, finished_at timestamptz,
     until timestamptz, child_id bigint, signal text, value bytea)
@@ -70,7 +71,9 @@ BEGIN
     RETURN QUERY
     SELECT r.kind, r.name, r.occurrence, r.number, r.state, r.started_at, r.finished_at, r.until, r.child_id,
            r.signal, CASE WHEN sum(octet_length(r.value)) OVER (ROWS UNBOUNDED PRECEDING) <= max_bytes THEN r.value END
-    FROM pgbroker.step s, pgbroker.step_record(s, clock) r WHERE s.job_id = its_job
+    FROM pgbroker.step s, pgbroker.step_record(s, clock) r
+    WHERE s.ctid = ANY (ARRAY(SELECT l.ctid FROM pgbroker.step l WHERE l.job_id = its_job
+                              ORDER BY l.started_at DESC NULLS LAST, l.number DESC LIMIT max_steps))
     ORDER BY r.number, r.started_at;
 END $$;
 

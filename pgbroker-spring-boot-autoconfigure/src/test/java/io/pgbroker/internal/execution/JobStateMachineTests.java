@@ -128,7 +128,7 @@ class JobStateMachineTests {
 		UUID node = UUID.randomUUID();
 		List<Map.Entry<RunId, Integer>> claimed = this.sql.query("""
 				SELECT pgbroker.claim(?, 1, '{type}', '{-1}', '{-infinity}', '{0}', '{100}');
-				SELECT id, token, attempt + 1 FROM pgbroker.leased_jobs(?, 1, 0)""",
+				SELECT id, token, attempt + 1 FROM pgbroker.leased_jobs(?, 1, 0, 0)""",
 				(row, index) -> Map.entry(new RunId(row.getLong(1), row.getInt(2)), row.getInt(3)), node, node);
 		assertThat(claimed).extracting((job) -> job.getKey().id()).containsExactlyInAnyOrderElementsOf(ready);
 		for (Map.Entry<RunId, Integer> job : claimed) {

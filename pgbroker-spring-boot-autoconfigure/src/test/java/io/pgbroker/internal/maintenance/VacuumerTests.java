@@ -42,4 +42,45 @@ class VacuumerTests {
 				() -> assertThat(database.jdbc().queryForList(vacuumed, String.class)).containsExactly("recheck"));
 	}
 
+	@Test
+	void veryBusyNodeDoesNotWaitForTheInterval() {
+		TestDatabase database = this.cluster.database();
+		AtomicLong outcomes = new AtomicLong(10_000);
+		Vacuumer vacuumer = new Vacuumer(new Database(database.dataSource(), "pgbroker", false), outcomes::get);
+		database.jdbc().execute("""
+				ALTER TABLE pgbroker.recheck SET (autovacuum_enabled = off, autovacuum_vacuum_threshold = 1000000,
+				    autovacuum_vacuum_insert_threshold = -1, autovacuum_analyze_threshold = 1000000);
+				INSERT INTO pgbroker.recheck SELECT now(), generate_series(1, 101000);
+				DELETE FROM pgbroker.recheck""");
+		await().until(() -> database.count("pg_stat_user_tables WHERE n_dead_tup > 100000") == 1);
+		vacuumer.stepNow();
+		database.jdbc().execute("ALTER TABLE pgbroker.recheck RESET (autovacuum_enabled)");
+
+		outcomes.addAndGet(400_000);
+		vacuumer.stepNow();
+
+		await().until(() -> database.count("pg_stat_user_tables WHERE vacuum_count > 0") == 1);
+	}
+
+	@Test
+	void leasesAreVacuumedOnceManyJobsHaveEndedThoughTheyAreFew() {
+		TestDatabase database = this.cluster.database();
+		Vacuumer vacuumer = new Vacuumer(new Database(database.dataSource(), "pgbroker", false), () -> 10_000);
+		database.jdbc().execute("""
+				ALTER TABLE pgbroker.job SET (autovacuum_enabled = off);
+				INSERT INTO pgbroker.job (id, enqueued_at, scheduled_for, run_at, priority, type)
+				SELECT generate_series(1, 101000), now(), now(), now(), 0, 'ended';
+				INSERT INTO pgbroker.lease
+				SELECT gen_random_uuid(), 1, array_agg(id), array_agg(token) FROM pgbroker.job GROUP BY id / 1000;
+				DELETE FROM pgbroker.job;
+				DELETE FROM pgbroker.lease""");
+		await().until(() -> database.count("pg_stat_user_tables WHERE n_dead_tup > 100000") == 1);
+
+		vacuumer.stepNow();
+
+		await().untilAsserted(() -> assertThat(database.jdbc()
+			.queryForList("SELECT relname FROM pg_stat_user_tables WHERE vacuum_count > 0", String.class))
+			.containsExactly("lease"));
+	}
+
 }
