@@ -27,7 +27,8 @@ public @interface JobType {
 
 	/**
 	 * Former names. The handler also runs jobs that are stored under these, in one order
-	 * and under one set of limits.
+	 * and under one set of limits. While it runs, idempotency keys count across the
+	 * names.
 	 * @return the former names
 	 */
 	String[] aliases() default {};

@@ -1,7 +1,6 @@
 package io.pgbroker.internal.enqueue;
 
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Iterator;
@@ -31,7 +30,7 @@ final class JobKeyStore {
 	 */
 	void lock(List<NewJob> keyed) {
 		if (keyed.size() > 1) {
-			List<Key> keys = keyed.stream().map(Key::of).distinct().sorted(Key.ORDER).toList();
+			List<Key> keys = keyed.stream().map(Key::of).toList();
 			this.transaction.execute("SELECT pgbroker.lock_keys(?::text[], ?::text[], ?::boolean[], ?::text[])",
 					Columns.texts(keys, Key::type), Columns.texts(keys, Key::tenant),
 					Columns.texts(keys, Key::idempotent), Columns.texts(keys, Key::name));
@@ -98,11 +97,6 @@ final class JobKeyStore {
 	}
 
 	private record Key(String type, String tenant, boolean idempotent, String name) {
-
-		static final Comparator<Key> ORDER = Comparator.comparing(Key::type)
-			.thenComparing(Key::tenant)
-			.thenComparing(Key::idempotent)
-			.thenComparing(Key::name);
 
 		static Key of(NewJob job) {
 			return new Key(job.type(), job.tenant(), job.isIdempotent(),

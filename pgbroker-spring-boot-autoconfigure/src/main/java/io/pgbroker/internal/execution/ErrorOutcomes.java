@@ -27,8 +27,9 @@ final class ErrorOutcomes {
 	static final Outcome TRY_LATER = Outcome.snoozed(Duration.ofSeconds(1));
 
 	/**
-	 * How often a job is left to a newer node, a little longer each time. That adds up to
-	 * half an hour.
+	 * How often a job that cannot be decoded is left to a newer node, a little longer
+	 * each time. That adds up to half an hour. One with an added field is left for as
+	 * long as such a node is live.
 	 */
 	private static final int MAX_DEFERRALS = 200;
 
@@ -52,7 +53,7 @@ final class ErrorOutcomes {
 			// Without the message, which may quote the payload.
 			String problem = "The payload of " + execution + " cannot be decoded (" + error.getClass().getName() + ")";
 			try {
-				if (mayDefer(execution.job())
+				if (execution.job().run().token() < MAX_DEFERRALS
 						&& this.store.hasNewerWorker(this.node, execution.job().type(), execution.endpoint().queue())) {
 					logger.info(problem + ", so it is left to a newer node");
 					return deferred(execution.job());
@@ -79,12 +80,8 @@ final class ErrorOutcomes {
 		return deferred(execution.job());
 	}
 
-	static boolean mayDefer(ClaimedJob job) {
-		return job.run().token() < MAX_DEFERRALS;
-	}
-
 	private static Outcome deferred(ClaimedJob job) {
-		return Outcome.snoozed(DEFERRAL.multipliedBy(job.run().token() + 1));
+		return Outcome.snoozed(DEFERRAL.multipliedBy(Math.min(job.run().token() + 1, MAX_DEFERRALS)));
 	}
 
 	/**

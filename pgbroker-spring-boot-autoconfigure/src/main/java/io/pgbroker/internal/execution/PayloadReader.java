@@ -116,7 +116,7 @@ final class PayloadReader {
 		catch (RuntimeException | StackOverflowError ex) {
 			throw new UndecodableException(ex);
 		}
-		if (!dropped.isEmpty() && ErrorOutcomes.mayDefer(job) && this.addedFields.areAmong(dropped, job)) {
+		if (!dropped.isEmpty() && this.addedFields.areAmong(dropped, job)) {
 			throw new AddedFieldException();
 		}
 		return payload;

@@ -1,15 +1,16 @@
 -- Reaching live jobs by their type and key, in the caller's transaction. A key belongs to one tenant, which is empty for none.
 
--- These names, and the other names that worker nodes have for the same type.
+-- These names, and the other names that worker nodes have for the same type, sorted.
 CREATE OR REPLACE FUNCTION pgbroker.with_aliases(given text[]) RETURNS text[]
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN ARRAY(
-        SELECT unnest(given)
+        SELECT unnest(given) COLLATE "C"
         UNION
         SELECT jsonb_array_elements_text(names)
-        FROM (SELECT value || to_jsonb(key) AS names FROM pgbroker.node, jsonb_each(aliases)) declared
-        WHERE jsonb_exists_any(names, given));
+        FROM (SELECT value || to_jsonb(key) AS names FROM pgbroker.node, jsonb_each(aliases) WHERE aliases <> '{}') declared
+        WHERE jsonb_exists_any(names, given)
+        ORDER BY 1);
 END $$;
 
 -- The ids of these jobs, in the order in which they are locked.

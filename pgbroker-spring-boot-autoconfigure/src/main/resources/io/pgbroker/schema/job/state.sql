@@ -32,10 +32,11 @@ COMMENT ON COLUMN pgbroker.waiting_job.is_in_run_order IS 'Whether its table is 
 COMMENT ON COLUMN pgbroker.waiting_job.due_at IS 'When it turns READY. An index can answer a condition on this, but none on the state.';
 
 -- Most leases of a busy node list only jobs that have ended. One index scan rules out each of those.
+-- ORDER BY keeps the planner to that index.
 CREATE VIEW pgbroker.running_job AS
 SELECT run.id, j.type, j.tenant, 'RUNNING' AS state, run.node_id
 FROM (SELECT node_id, unnest(job_ids) AS id, unnest(tokens) AS token FROM pgbroker.lease
-      WHERE EXISTS (SELECT FROM pgbroker.job WHERE id = ANY (job_ids) OFFSET 0)) run,
+      WHERE EXISTS (SELECT FROM pgbroker.job WHERE id = ANY (job_ids) ORDER BY id OFFSET 0)) run,
     LATERAL (SELECT type, tenant FROM pgbroker.live_job WHERE (id, token) = (run.id, run.token) LIMIT 1) j;
 COMMENT ON VIEW pgbroker.running_job IS 'Every other live job: one that a lease lists with its current token.';
 

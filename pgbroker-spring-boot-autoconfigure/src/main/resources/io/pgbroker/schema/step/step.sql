@@ -70,10 +70,11 @@ DECLARE
 BEGIN
     RETURN QUERY
     SELECT r.kind, r.name, r.occurrence, r.number, r.state, r.started_at, r.finished_at, r.until, r.child_id,
-           r.signal, CASE WHEN sum(octet_length(r.value)) OVER (ROWS UNBOUNDED PRECEDING) <= max_bytes THEN r.value END
+           r.signal, CASE WHEN sum(octet_length(r.value)) OVER so_far <= max_bytes THEN r.value END
     FROM pgbroker.step s, pgbroker.step_record(s, clock) r
     WHERE s.ctid = ANY (ARRAY(SELECT l.ctid FROM pgbroker.step l WHERE l.job_id = its_job
                               ORDER BY l.started_at DESC NULLS LAST, l.number DESC LIMIT max_steps))
+    WINDOW so_far AS (ORDER BY r.number, r.started_at ROWS UNBOUNDED PRECEDING)
     ORDER BY r.number, r.started_at;
 END $$;
 

@@ -1,13 +1,21 @@
 -- Unique, debounced and idempotent jobs.
 
--- Takes the rows of these keys for the rest of the transaction. Callers that take several pass
--- them in one order, and so cannot deadlock.
+-- Takes the rows of these keys for the rest of the transaction. An idempotency key has a row under each name
+-- of its type. Every caller takes them in one order, and so cannot deadlock.
 CREATE OR REPLACE FUNCTION pgbroker.lock_keys(types text[], tenants text[], idempotents boolean[], names text[])
 RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
+    WITH known AS MATERIALIZED (
+        SELECT type, pgbroker.with_aliases(ARRAY[type]) AS type_names
+        FROM unnest(types, idempotents) AS given (type, idempotent) WHERE idempotent GROUP BY type
+    )
     INSERT INTO pgbroker.job_key (type, tenant, idempotent, name, until)
-    SELECT unnest(types), unnest(tenants), unnest(idempotents), pgbroker.short_key(unnest(names)), '-infinity'
+    SELECT DISTINCT its_type COLLATE "C", tenant COLLATE "C", idempotent, pgbroker.short_key(name) COLLATE "C",
+           timestamptz '-infinity'
+    FROM unnest(types, tenants, idempotents, names) AS given (type, tenant, idempotent, name) LEFT JOIN known USING (type),
+        unnest(CASE WHEN idempotent THEN type_names ELSE ARRAY[type] END) AS its_type
+    ORDER BY 1, 2, 3, 4
     ON CONFLICT (type, tenant, idempotent, name) DO UPDATE SET job_id = NULL WHERE false;
 END $$;
 
@@ -19,18 +27,22 @@ BEGIN
     WHERE id = job_id AND unique_key IS NOT NULL AND tenant = coalesce(scope, tenant);
 END $$;
 
--- Takes the row of an idempotency key for the rest of the transaction, and returns its job if the key is in use.
+-- Takes the rows of an idempotency key as lock_keys does, and returns its job if the key is in use.
 CREATE OR REPLACE FUNCTION pgbroker.take_idempotency_key(job_type text, its_tenant text, key_name text) RETURNS bigint
 LANGUAGE plpgsql SET enable_seqscan = off AS $$
+DECLARE
+    its_type text;
 BEGIN
-    INSERT INTO pgbroker.job_key AS k (type, tenant, idempotent, name, until)
-    VALUES (job_type, its_tenant, true, pgbroker.short_key(key_name), '-infinity')
-    ON CONFLICT (type, tenant, idempotent, name) DO UPDATE SET job_id = NULL WHERE k.until <= pgbroker.now();
-    IF FOUND THEN
-        RETURN NULL;
-    END IF;
-    RETURN (SELECT job_id FROM pgbroker.job_key
-            WHERE (type, tenant, idempotent, name) = (job_type, its_tenant, true, pgbroker.short_key(key_name)));
+    FOREACH its_type IN ARRAY pgbroker.with_aliases(ARRAY[job_type]) LOOP
+        INSERT INTO pgbroker.job_key AS k (type, tenant, idempotent, name, until)
+        VALUES (its_type, its_tenant, true, pgbroker.short_key(key_name), '-infinity')
+        ON CONFLICT (type, tenant, idempotent, name) DO UPDATE SET job_id = NULL WHERE k.until <= pgbroker.now();
+        IF NOT FOUND THEN
+            RETURN (SELECT job_id FROM pgbroker.job_key
+                    WHERE (type, tenant, idempotent, name) = (its_type, its_tenant, true, pgbroker.short_key(key_name)));
+        END IF;
+    END LOOP;
+    RETURN NULL;
 END $$;
 
 -- Gives a key that take_idempotency_key found free to a new job.

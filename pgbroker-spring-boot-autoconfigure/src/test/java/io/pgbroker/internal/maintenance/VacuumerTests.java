@@ -1,5 +1,6 @@
 package io.pgbroker.internal.maintenance;
 
+import java.time.Duration;
 import java.util.concurrent.atomic.AtomicLong;
 
 import io.pgbroker.fixture.TestCluster;
@@ -43,7 +44,7 @@ class VacuumerTests {
 	}
 
 	@Test
-	void veryBusyNodeDoesNotWaitForTheInterval() {
+	void nodeWaitsForTheIntervalUnlessVeryManyJobsHaveEnded() {
 		TestDatabase database = this.cluster.database();
 		AtomicLong outcomes = new AtomicLong(10_000);
 		Vacuumer vacuumer = new Vacuumer(new Database(database.dataSource(), "pgbroker", false), outcomes::get);
@@ -55,6 +56,10 @@ class VacuumerTests {
 		await().until(() -> database.count("pg_stat_user_tables WHERE n_dead_tup > 100000") == 1);
 		vacuumer.stepNow();
 		database.jdbc().execute("ALTER TABLE pgbroker.recheck RESET (autovacuum_enabled)");
+
+		outcomes.addAndGet(10_000);
+		assertThat(vacuumer.step()).isEqualTo(Duration.ofMillis(100));
+		assertThat(database.count("pg_stat_user_tables WHERE vacuum_count > 0")).isZero();
 
 		outcomes.addAndGet(400_000);
 		vacuumer.stepNow();

@@ -62,21 +62,21 @@ class AddedFieldTests {
 	}
 
 	@Test
-	void oldNodeThatStartsDuringTheDeployLeavesThemTooUntilTheNewOneHasGoneOrTheWaitIsOver() {
+	void oldNodeThatStartsDuringTheDeployLeavesThemTooHoweverOftenTheyHaveWaitedUntilTheNewOneHasGone() {
 		TestNode first = idle(Narrow.class);
 		TestNode current = idle(Wide.class);
 		TestNode old = this.cluster.node(Narrow.class).start();
 		first.close();
 		long waiting = Receiver.store(old, "order", WITH_COUPON);
-		long overdue = old.transactions().execute((status) -> {
+		long veteran = old.transactions().execute((status) -> {
 			long id = Receiver.store(old, "order", WITH_COUPON);
 			old.jdbc().update("UPDATE pgbroker.job SET token = 200 WHERE id = ?", id);
 			old.jdbc().update("UPDATE pgbroker.ready SET token = 200 WHERE id = ?", id);
 			return id;
 		});
-		assertThat(old.awaitState(overdue, JobState.SUCCEEDED).errors()).isEmpty();
-		awaitLeft(1);
-		assertThat(ran(old)).hasSize(1);
+		await().until(() -> this.cluster.database().count("pgbroker.job WHERE token > 200 AND id = " + veteran) == 1);
+		awaitLeft(2);
+		assertThat(ran(old)).isEmpty();
 
 		current.close();
 		assertThat(old.awaitState(waiting, JobState.SUCCEEDED).errors()).isEmpty();

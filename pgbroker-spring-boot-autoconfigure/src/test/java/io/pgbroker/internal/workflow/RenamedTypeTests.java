@@ -3,10 +3,12 @@ package io.pgbroker.internal.workflow;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 
+import io.pgbroker.EnqueuedJob;
 import io.pgbroker.JobAdmin;
 import io.pgbroker.JobContext;
 import io.pgbroker.JobHandler;
@@ -26,7 +28,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 /**
- * A type that is renamed keeps one order and one set of limits across its names.
+ * A type that is renamed keeps one order, one set of limits and its idempotency keys
+ * across its names.
  */
 class RenamedTypeTests {
 
@@ -66,6 +69,44 @@ class RenamedTypeTests {
 		}
 		assertThat(node.awaitState(last, JobState.SUCCEEDED).type()).isEqualTo("old");
 		assertThat(started).isEqualTo(IntStream.range(0, 40).boxed().toList());
+	}
+
+	@Test
+	void idempotencyKeyCountsUnderEitherName() {
+		TestNode before = this.cluster.node(Before.class).start();
+		long january = before.enqueue(once("old", "January"));
+		TestNode after = this.cluster.node(After.class).start();
+
+		assertThat(after.enqueue(once("new", "January"))).isEqualTo(january);
+		assertThat(after.enqueue(once("new", "January").afterEndOf(january))).isEqualTo(january);
+		assertThat(after.jdbc()
+			.queryForObject(
+					"SELECT pgbroker.enqueue('new', idempotency_key => 'January', idempotency_period => '1 day')",
+					Long.class))
+			.isEqualTo(january);
+
+		long february = after.enqueue(once("new", "February"));
+		assertThat(february).isNotEqualTo(january);
+		assertThat(before.enqueue(once("old", "February"))).isEqualTo(february);
+		assertThat(after.enqueue(once("other", "January"))).isNotEqualTo(january);
+	}
+
+	@Test
+	void releasesThatEnqueueTheSameKeysAtOnceMakeEachJobOnce() {
+		TestNode before = this.cluster.node(Before.class).start();
+		TestNode after = this.cluster.node(After.class).start();
+		for (int round = 0; round < 10; round++) {
+			List<String> keys = IntStream.range(round * 500, round * 500 + 500).mapToObj(Integer::toString).toList();
+			var underOld = CompletableFuture
+				.supplyAsync(() -> before.jobs().enqueueAll(keys.stream().map((key) -> once("old", key)).toList()));
+			var underNew = after.jobs().enqueueAll(keys.stream().map((key) -> once("new", key)).toList());
+			assertThat(underOld.join().stream().map(EnqueuedJob::id))
+				.containsExactlyElementsOf(underNew.stream().map(EnqueuedJob::id).toList());
+		}
+	}
+
+	private static JobRequest once(String type, String key) {
+		return JobRequest.of(type, Map.of("number", 1)).idempotencyKey(key, Duration.ofDays(1));
 	}
 
 	@Test
