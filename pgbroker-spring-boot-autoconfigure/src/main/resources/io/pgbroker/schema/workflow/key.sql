@@ -1,7 +1,7 @@
 -- Unique, debounced and idempotent jobs.
 
 -- Takes the rows of these keys for the rest of the transaction. An idempotency key has a row under each name
--- of its type. Every caller takes them in one order, and so cannot deadlock.
+-- of its type. Every caller takes them in one order, and so cannot deadlock unless a new alias appears meanwhile.
 CREATE OR REPLACE FUNCTION pgbroker.lock_keys(types text[], tenants text[], idempotents boolean[], names text[])
 RETURNS void
 LANGUAGE plpgsql AS $$
@@ -45,15 +45,18 @@ BEGIN
     RETURN NULL;
 END $$;
 
--- Gives a key that take_idempotency_key found free to a new job.
+-- Gives a key that take_idempotency_key found free to a new job. Each name keeps it, so that it outlasts the
+-- workers that know the alias. A name that has appeared since the take may have a job already.
 CREATE OR REPLACE FUNCTION pgbroker.keep_idempotency_key(
     job_type text, its_tenant text, key_name text, new_job bigint, period interval)
 RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
-    INSERT INTO pgbroker.job_key (type, tenant, idempotent, name, job_id, until)
-    VALUES (job_type, its_tenant, true, pgbroker.short_key(key_name), new_job, pgbroker.now() + period)
-    ON CONFLICT (type, tenant, idempotent, name) DO UPDATE SET (job_id, until) = (excluded.job_id, excluded.until);
+    INSERT INTO pgbroker.job_key AS k (type, tenant, idempotent, name, job_id, until)
+    VALUES (unnest(pgbroker.with_aliases(ARRAY[job_type])), its_tenant, true, pgbroker.short_key(key_name), new_job,
+            pgbroker.now() + period)
+    ON CONFLICT (type, tenant, idempotent, name) DO UPDATE SET (job_id, until) = (excluded.job_id, excluded.until)
+    WHERE k.job_id IS NULL;
 END $$;
 
 -- As enqueue_all, for jobs that may have a key. The kind is UNIQUE, DEBOUNCE or IDEMPOTENT, and the

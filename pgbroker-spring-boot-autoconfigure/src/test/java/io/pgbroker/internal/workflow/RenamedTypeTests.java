@@ -92,6 +92,19 @@ class RenamedTypeTests {
 	}
 
 	@Test
+	void idempotencyKeyKeepsBothNamesOnceTheWorkersWithTheAliasHaveStopped() {
+		TestNode producer = this.cluster.producer();
+		TestNode after = this.cluster.node(After.class).start();
+		long january = producer.enqueue(once("old", "January"));
+		long february = producer.enqueue(once("new", "February").afterEndOf(january));
+		after.close();
+		await().until(() -> this.cluster.database().count("pgbroker.node WHERE aliases <> '{}'") == 0);
+
+		assertThat(producer.enqueue(once("new", "January"))).isEqualTo(january);
+		assertThat(producer.enqueue(once("old", "February"))).isEqualTo(february);
+	}
+
+	@Test
 	void releasesThatEnqueueTheSameKeysAtOnceMakeEachJobOnce() {
 		TestNode before = this.cluster.node(Before.class).start();
 		TestNode after = this.cluster.node(After.class).start();
