@@ -62,7 +62,7 @@ final class Operations {
 			    FROM given, LATERAL (SELECT CASE WHEN kind >= 8 THEN 'Error' END AS cause) error WHERE kind >= 6
 			), its_group AS (INSERT INTO pgbroker.job_group (id, name) VALUES (0, 'import') ON CONFLICT DO NOTHING
 			), members AS (INSERT INTO pgbroker.group_member SELECT id, 0 FROM given WHERE kind = 6
-			), firings AS (INSERT INTO pgbroker.firing SELECT at - id * interval '1 microsecond', id, 'nightly' FROM given WHERE kind = 7
+			), firings AS (INSERT INTO pgbroker.firing SELECT to_timestamp(id), id, 'nightly' FROM given WHERE kind = 7
 			), ready AS (INSERT INTO pgbroker.ready SELECT at, id, -1, 0, type FROM given WHERE kind IN (6, 7)
 			), scheduled AS (INSERT INTO pgbroker.scheduled SELECT at, id, -1, 0, type FROM given WHERE kind = 8
 			), failed AS (INSERT INTO pgbroker.failed SELECT id, at, '', type, 'Error' FROM given WHERE kind = 9)
